@@ -1,0 +1,49 @@
+"""D3: Data Diversity Design for Systematic Generalization in Visual Question Answering, executable.
+
+The public interface is the names in `__all__`; the modules beneath are internal. Each name is
+imported when first used, so that generating questions never loads PyTorch, nor training Altair.
+"""
+
+from importlib import import_module
+from typing import Any
+
+__version__ = "0.1.0"
+
+_MODULES = {
+    "errors": ("InputError", "TrainingError"),
+    "world.sampler": ("sample_scenes",),
+    "world.renderer": ("render",),
+    "questions.sets": ("load_set",),
+    "questions.sampler": ("sample_questions",),
+    "datasets.scene_files": ("read_scenes", "write_scenes"),
+    "datasets.images": ("pictured", "write_images"),
+    "datasets.question_files": ("read_questions", "write_question_file", "write_questions"),
+    "datasets.mixing": ("sample_mix",),
+    "datasets.file_mixing": ("mix_files",),
+    "studies.config": ("plan_run",),
+    "studies.runner": ("train",),
+    "studies.catalogue": ("plan_study",),
+    "studies.sweep": ("run_study",),
+    "analysis.results": ("results",),
+    "analysis.scoring": ("score",),
+    "analysis.comparison": ("compare_study",),
+    "tools.answering": ("answer_questions", "execute_questions"),
+    "tools.perception": ("perceive",),
+    "tools.notebooks": ("run_notebook",),
+    "tools.quickstart": ("quickstart",),
+    "tools.detector_training": ("train_detector",),
+    "tools.look_fitting": ("fit_look",),
+    "tools.benchmarks": ("benchmark_detector", "benchmark_generation", "benchmark_real_images"),
+}
+_HOMES = {name: module for module, names in _MODULES.items() for name in names}
+__all__ = sorted(_HOMES)
+
+
+def __getattr__(name: str) -> Any:
+    if name not in _HOMES:
+        raise AttributeError(f"module 'd3core' has no attribute {name!r}")
+    return getattr(import_module(f"d3core.{_HOMES[name]}"), name)
+
+
+def __dir__() -> list[str]:
+    return [*__all__, "__version__"]

@@ -1,0 +1,99 @@
+"""Reading JSON, and writing files so that none is ever seen half written."""
+
+import hashlib
+import json
+import os
+import uuid
+from collections.abc import Iterable, Iterator
+from contextlib import contextmanager
+from pathlib import Path
+from typing import Any
+
+from filelock import BaseFileLock, FileLock
+
+from d3core.errors import InputError
+
+StrPath = str | os.PathLike[str]
+Header = dict[str, Any] | None  # the keys beside a file's list of records; None for a bare list
+
+
+def read_json(path: StrPath) -> Any:
+    try:
+        return json.loads(Path(path).read_bytes())
+    except OSError as error:
+        raise InputError(f"{path}: {error.strerror}") from error
+    except ValueError as error:
+        raise InputError(f"{path}: not valid JSON: {error}") from error
+    except RecursionError as error:
+        raise InputError(f"{path}: the JSON is nested too deeply") from error
+
+
+def read_listing(path: StrPath, key: str) -> tuple[Header, list[dict[str, Any]]]:
+    """Read `{..., key: [records]}` or a bare list."""
+    content = read_json(path)
+    records = content.get(key) if isinstance(content, dict) else content
+    if not isinstance(records, list):
+        raise InputError(f"{path}: expected a list, or an object with a {key!r} list")
+    for position, record in enumerate(records):
+        if not isinstance(record, dict):
+            raise InputError(f"{path}: entry {position} of {key!r} is not an object")
+    header = {k: v for k, v in content.items() if k != key} if isinstance(content, dict) else None
+    return header, records
+
+
+@contextmanager
+def replacing(path: StrPath) -> Iterator[Path]:
+    """Yield a scratch path that takes the place of `path` if the block ends without an error."""
+    target = Path(path).resolve()
+    if target.exists() and not target.is_file():
+        raise InputError(f"{path}: not a file, so it cannot be written")
+    target.parent.mkdir(parents=True, exist_ok=True)
+    scratch = target.with_name(f".{uuid.uuid4().hex[:12]}.part")
+    try:
+        yield scratch
+        scratch.replace(target)
+    except OSError as error:
+        raise OSError(error.errno, error.strerror or str(error), str(path)) from error
+    finally:
+        scratch.unlink(missing_ok=True)
+
+
+def lock_for(path: Path) -> BaseFileLock:
+    """The lock that a process holds while it makes `path`. It is freed when the process dies."""
+    return FileLock(path.parent / "locks" / f"{path.name}.lock")
+
+
+def write_json(path: StrPath, content: Any, indent: int | None = None) -> None:
+    with replacing(path) as scratch:
+        scratch.write_text(json.dumps(content, indent=indent) + "\n", encoding="utf-8")
+
+
+def write_listing(path: StrPath, header: Header, key: str, records: Iterable[str]) -> None:
+    """Stream `{**header, key: [records]}`, one record a line. Each record is already JSON text."""
+    with replacing(path) as scratch, scratch.open("w", encoding="utf-8") as file:
+        file.write("[" if header is None else json.dumps({**header, key: []}).removesuffix("]}"))
+        for position, record in enumerate(records):
+            file.write((",\n" if position else "\n") + record)
+        file.write("\n]\n" if header is None else "\n]}\n")
+
+
+def digest(content: Any) -> str:
+    """A short hash of anything that JSON can hold."""
+    return hashlib.sha256(json.dumps(content, sort_keys=True).encode()).hexdigest()[:16]
+
+
+@contextmanager
+def located(place: str) -> Iterator[None]:
+    """Put `place`, such as a file and a record, before the message of any `InputError`."""
+    try:
+        yield
+    except InputError as error:
+        raise InputError(f"{place}: {error}") from error
+
+
+def check_format(found: object, newest: int) -> None:
+    """Refuse a file whose format version is not one of 1 to `newest`."""
+    if type(found) is not int or found < 1:
+        raise InputError("it is not a file of the expected kind: it has no format version")
+    if found > newest:
+        raise InputError(f"its format, {found}, is newer than this d3core reads; please upgrade")
