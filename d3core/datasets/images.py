@@ -1,0 +1,101 @@
+"""Image files."""
+
+import os
+from collections.abc import Sequence
+from pathlib import Path, PurePath
+
+import numpy as np
+from PIL import Image, ImageOps
+
+from d3core.errors import InputError
+from d3core.files import StrPath, replacing
+from d3core.parallel import progress, thread_map
+from d3core.world.camera import HEIGHT, WIDTH
+from d3core.world.renderer import check_renderable, render_one
+from d3core.world.scenes import Scenes
+
+_SUFFIXES = (".png", ".jpg", ".jpeg")
+_FLOOR_GREY = (118, 118, 118)
+
+
+def read_image(path: StrPath, size: tuple[int, int]) -> np.ndarray:
+    """An image as (height, width, 3) uint8. `size` is (width, height).
+
+    CLEVR's field of view is set by the width, so other proportions are cropped or padded in height.
+    """
+    try:
+        with Image.open(path) as image:
+            upright = ImageOps.exif_transpose(image).convert("RGB")
+        if upright.height * size[0] > upright.width * size[1]:
+            return np.asarray(ImageOps.fit(upright, size, Image.Resampling.BOX))
+        return np.asarray(ImageOps.pad(upright, size, Image.Resampling.BOX, _FLOOR_GREY))
+    except (OSError, ValueError, SyntaxError, Image.DecompressionBombError) as error:
+        raise InputError(f"{path}: cannot be read as an image: {error}") from error
+
+
+def list_images(folder: StrPath) -> dict[str, Path]:
+    """The PNG and JPEG files in a folder and below it, by name and in order of name."""
+    if not Path(folder).is_dir():
+        raise InputError(f"{folder}: not a folder")
+    found: dict[str, Path] = {}
+    for parent, folders, names in os.walk(folder, followlinks=True):
+        folders[:] = sorted(name for name in folders if not name.startswith("."))
+        for name in names:
+            if name.lower().endswith(_SUFFIXES) and not name.startswith("."):
+                if name in found:
+                    raise InputError(f"{found[name]} and {Path(parent, name)} have the same name")
+                found[name] = Path(parent, name)
+    if not found:
+        raise InputError(f"{folder}: it holds no PNG or JPEG images")
+    return dict(sorted(found.items()))
+
+
+def image_number(filename: str) -> int | None:
+    """The number at the end of a name such as `CLEVR_val_000012.png`."""
+    stem = PurePath(filename).stem
+    digits = stem[len(stem.rstrip("0123456789")) :]
+    return int(digits) if 0 < len(digits) <= 15 else None
+
+
+def pictured(scenes: Scenes, folder: StrPath) -> tuple[Scenes, list[Path]]:
+    """The scenes whose image is in `folder`, and those images."""
+    paths = list_images(folder)
+    kept = scenes[np.array([name in paths for name in scenes.image_filename], bool)]
+    if not len(kept):
+        raise InputError(f"{folder}: it holds the image of none of the {len(scenes)} scenes")
+    return kept, [paths[name] for name in kept.image_filename]
+
+
+def _png_names(scenes: Scenes) -> Sequence[str]:
+    names: dict[str, int] = {}
+    for name, index in zip(scenes.image_filename, scenes.image_index, strict=True):
+        name = name or f"CLEVR_{index:06d}.png"
+        if PurePath(name).name != name or name == ".." or "\0" in name:
+            raise InputError(
+                f"scene {len(names)}: image_filename {name!r} is not a plain file name"
+            )
+        if name in names:
+            raise InputError(f"scenes {names[name]} and {len(names)} are both named {name!r}")
+        names[name] = len(names)
+    return list(names)
+
+
+def write_images(
+    scenes: Scenes,
+    folder: StrPath,
+    size: tuple[int, int] = (WIDTH, HEIGHT),
+    *,
+    jobs: int | None = None,
+) -> list[Path]:
+    """Render each scene to a PNG in `folder`, named by its `image_filename`."""
+    check_renderable(scenes, size)
+    paths = [Path(folder, name) for name in _png_names(scenes)]
+
+    def write(row: int) -> None:
+        with replacing(paths[row]) as scratch:
+            Image.fromarray(render_one(scenes, row, size)).save(scratch, "PNG", compress_level=1)
+
+    with progress("render", len(scenes), "images") as bar:
+        for _ in thread_map(write, range(len(scenes)), jobs):
+            bar.update()
+    return paths

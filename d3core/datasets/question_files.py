@@ -1,0 +1,177 @@
+"""Question files: reading them whole, writing them, and pairing questions with their images."""
+
+import json
+from collections.abc import Iterator, Sequence
+from contextlib import AbstractContextManager
+from dataclasses import dataclass
+from functools import lru_cache
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+
+from d3core.datasets.hdf5 import is_hdf5, read_hdf5, write_hdf5
+from d3core.datasets.images import image_number, list_images
+from d3core.datasets.scene_files import check_header, file_header
+from d3core.errors import InputError, choose
+from d3core.files import Header, StrPath, located, read_listing, write_listing
+from d3core.parallel import progress
+from d3core.questions.executor import answer_text
+from d3core.questions.programs import Step, parse_program, program_nodes
+from d3core.questions.table import Questions
+from d3core.world.scenes import Scenes
+
+# Each dialect's key for a function's name, and for its argument.
+QUESTION_DIALECTS = {
+    "clevr": ("function", "value_inputs"),
+    "generator": ("type", "value_inputs"),
+    "d3": ("function", "value_inputs"),
+    "template": ("type", "side_inputs"),
+}
+
+
+@dataclass(frozen=True)
+class QuestionFile:
+    """A file's records, with every field as it was."""
+
+    path: str
+    header: Header
+    records: list[dict[str, Any]]
+
+    def at(self, position: int) -> AbstractContextManager[None]:
+        """Errors raised inside name this file and question."""
+        return located(f"{self.path}: question {position}")
+
+    def index(self, position: int) -> Any:
+        return self.records[position].get("question_index", position)
+
+    def image_key(self, position: int, by_name: bool = True) -> str | int:
+        """The question's `image_filename` if it has one, and otherwise its `image_index`."""
+        record = self.records[position]
+        if by_name and isinstance(name := record.get("image_filename"), str) and name:
+            return name
+        if type(index := record.get("image_index")) is int:
+            return index
+        raise InputError("it needs an image_filename (text) or an image_index (a whole number)")
+
+
+def read_questions(path: StrPath, vocab: StrPath | None = None) -> QuestionFile:
+    """Read CLEVR's questions JSON in any dialect, or its HDF5 form."""
+    if is_hdf5(path):
+        return QuestionFile(str(path), file_header(""), read_hdf5(path, vocab))
+    header, records = read_listing(path, "questions")
+    with located(str(path)):
+        check_header(header)
+    return QuestionFile(str(path), header, records)
+
+
+def _in_dialect(record: dict[str, Any], dialect: str) -> dict[str, Any]:
+    record, (name_key, value_key) = dict(record), QUESTION_DIALECTS[dialect]
+    if record.get("program"):
+        record["program"] = [
+            {name_key: function, "inputs": list(inputs)}
+            | ({value_key: [value] if value else []} if value or dialect != "template" else {})
+            for function, value, inputs in parse_program(record["program"])
+        ]
+    if record.get("answer") is not None:
+        record["answer"] = text = answer_text(record["answer"])
+        if dialect != "clevr" and text.isdecimal() and len(text) < 10:
+            record["answer"] = int(text)
+        elif name_key == "type" and text in ("yes", "no"):
+            record["answer"] = text == "yes"
+    return record
+
+
+def write_question_file(
+    file: QuestionFile, path: StrPath, *, dialect: str | None = None, vocab: StrPath | None = None
+) -> None:
+    """Write HDF5 if `path` ends in .h5, and otherwise JSON: in `dialect`, or unchanged."""
+    if is_hdf5(path):
+        return write_hdf5(file.records, path, vocab, file.path)
+    if dialect:
+        choose("dialect", dialect, QUESTION_DIALECTS)
+
+    def lines() -> Iterator[str]:
+        for position, record in enumerate(file.records):
+            with file.at(position):
+                line = json.dumps(_in_dialect(record, dialect) if dialect else record)
+            yield line
+
+    write_listing(path, file.header, "questions", lines())
+
+
+@lru_cache(maxsize=4096)
+def _step_json(step: Step) -> str:
+    return json.dumps(program_nodes((step,))[0])
+
+
+def _lines(questions: Questions, scenes: Scenes) -> Iterator[str]:
+    with progress("write", len(questions), "questions") as bar:
+        for q, row in enumerate(questions.scene_rows):
+            record = {
+                "question_index": q,
+                "split": scenes.split[row],
+                "image_index": int(scenes.image_index[row]),
+                "image_filename": scenes.image_filename[row],
+                "question": questions.text(q),
+                "answer": questions.answer(q),
+                "question_family_index": int(questions.families[q]),
+                "redundant_relation": bool(questions.redundant[q]),
+            }
+            program = ", ".join(map(_step_json, questions.program(q)))
+            yield f'{json.dumps(record)[:-1]}, "program": [{program}]}}'
+            bar.update()
+
+
+def write_questions(questions: Questions, scenes: Scenes, path: StrPath) -> None:
+    """Write generated questions in the public CLEVR form, or as HDF5 if `path` ends in .h5."""
+    if is_hdf5(path):
+        return write_hdf5([json.loads(line) for line in _lines(questions, scenes)], path)
+    write_listing(path, file_header(scenes.split[0]), "questions", _lines(questions, scenes))
+
+
+def _match(
+    file: QuestionFile,
+    names: Sequence[str],
+    numbers: Sequence[int | None],
+    what: str,
+    skip_missing: bool,
+) -> np.ndarray:
+    """For each question, the position of its image among the candidates, or -1."""
+    ambiguous, rows = -2, dict[str | int | None, int]()
+    for row, keys in enumerate(zip(names, numbers, strict=True)):
+        for key in keys:
+            rows[key] = ambiguous if key in rows else row
+    found, by_name = np.empty(len(file.records), np.int64), any(names)
+    for position in range(len(found)):
+        with file.at(position):
+            key = file.image_key(position, by_name)
+            found[position] = rows.get(key, -1)
+            if found[position] == ambiguous:
+                raise InputError(f"more than one {what} fits its image, {key!r}")
+    missing = np.flatnonzero(found < 0)
+    if len(missing) and (not skip_missing or len(missing) == len(found)):
+        with file.at(missing[0]):
+            raise InputError(
+                f"there is no {what} for {file.image_key(missing[0], by_name)!r} "
+                f"({len(missing):,} of {len(found):,} questions have none"
+                + (")" if skip_missing else "; --skip-missing leaves them out)")
+            )
+    return found
+
+
+def match_scenes(file: QuestionFile, scenes: Scenes, skip_missing: bool = False) -> np.ndarray:
+    """Each question's row in `scenes`; -1 where it has none and `skip_missing` allows that."""
+    names, numbers = scenes.image_filename.tolist(), scenes.image_index.tolist()
+    return _match(file, names, numbers, "scene", skip_missing)
+
+
+def match_images(
+    file: QuestionFile, folder: StrPath, skip_missing: bool = False
+) -> tuple[np.ndarray, list[Path]]:
+    """The images in `folder`, and each question's row among them, as in `match_scenes`."""
+    images = list_images(folder)
+    numbers = [image_number(name) for name in images]
+    return _match(file, list(images), numbers, f"image in {folder}", skip_missing), [
+        *images.values()
+    ]

@@ -1,0 +1,1 @@
+"""Programs, their execution, question sets and English."""

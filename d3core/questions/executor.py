@@ -1,0 +1,65 @@
+"""Runs a program on a scene."""
+
+import operator
+from collections.abc import Callable
+from typing import Any
+
+from d3core.errors import InputError
+from d3core.questions.programs import Program, Step
+from d3core.world.attributes import ATTRIBUTES, RELATIONS, VALUES
+from d3core.world.scenes import Scenes
+
+# The functions that need no scene. A set is a bit mask, and an object is its index.
+_PURE: dict[str, Callable[..., Any]] = {
+    "union": operator.or_,
+    "intersect": operator.and_,
+    "count": int.bit_count,
+    "exist": bool,
+    "less_than": operator.lt,
+    "greater_than": operator.gt,
+    **{f"equal_{kind}": operator.eq for kind in (*ATTRIBUTES, "integer", "object")},
+}
+
+
+class IllPosedError(InputError):
+    """A description that must pick out one object fits none, or several."""
+
+
+def answer_text(answer: object) -> str:
+    """An answer as the public CLEVR files spell it."""
+    if isinstance(answer, bool):
+        return "yes" if answer else "no"
+    return str(int(answer) if isinstance(answer, float) and answer.is_integer() else answer)
+
+
+def _apply(
+    step: Step, inputs: list[Any], objects: list[list[int]], related: list[list[int]]
+) -> Any:
+    if step.function in _PURE:
+        return _PURE[step.function](*inputs)
+    if step.function == "scene":
+        return (1 << len(objects)) - 1
+    (subject,) = inputs
+    if step.function == "unique":
+        if subject.bit_count() != 1:
+            raise IllPosedError(f"unique is given {subject.bit_count()} objects in its scene")
+        return subject.bit_length() - 1
+    if step.function == "relate":
+        return related[RELATIONS.index(step.value)][subject]
+    action, attribute = step.function.split("_")
+    a = ATTRIBUTES.index(attribute)
+    if action == "query":
+        return VALUES[attribute][objects[subject][a]]
+    value = VALUES[attribute].index(step.value) if action == "filter" else objects[subject][a]
+    matching = sum(1 << k for k, codes in enumerate(objects) if codes[a] == value)
+    return matching & (subject if action == "filter" else ~(1 << subject))
+
+
+def execute(program: Program, scenes: Scenes, row: int) -> str:
+    """The answer that `program` gives on scene `row`."""
+    objects = [codes for codes in scenes.attributes[row].tolist() if codes[0] >= 0]
+    related = scenes.relations[row].tolist()
+    results: list[Any] = []
+    for step in program:
+        results.append(_apply(step, [results[i] for i in step.inputs], objects, related))
+    return answer_text(results[-1])

@@ -1,0 +1,205 @@
+"""Question sets as declarations: which questions a set may hold."""
+
+from collections.abc import Iterable, Sequence
+from dataclasses import dataclass, replace
+from functools import cache
+from pathlib import Path
+from typing import Any, NamedTuple
+
+import yaml
+
+from d3core.errors import InputError, at_least, choose
+from d3core.files import StrPath, located
+from d3core.world.attributes import ATTRIBUTES, RELATIONS
+from d3core.world.sampler import MOST_OBJECTS
+
+QUESTION_TYPES = ("count", "exist", *(f"equal_{attribute}" for attribute in ATTRIBUTES))
+MOST_HOPS = 6
+_KEYS = (
+    *("name", "hops", "attributes_per_description", "families"),
+    *("never_within", "commonest_count", "objects", "tests"),
+)
+
+
+def _mask(chosen: Iterable[str], known: Sequence[str]) -> int:
+    return sum(1 << known.index(name) for name in chosen)
+
+
+class Group(NamedTuple):
+    """Some attributes and some relations."""
+
+    attributes: tuple[str, ...]
+    relations: tuple[str, ...]
+
+    @property
+    def bits(self) -> int:
+        """Attributes in the low four bits, and relations in the next four."""
+        return _mask(self.attributes, ATTRIBUTES) | _mask(self.relations, RELATIONS) << 4
+
+
+class Family(NamedTuple):
+    """One template: a question type, its hops, and what its descriptions may use."""
+
+    type: str
+    hops: int
+    uses: Group
+    fewest: int  # attributes in each description
+    most: int
+
+    @property
+    def number(self) -> int:
+        """The `question_family_index`: its digits spell the family out, so it means the same in
+        every file, and never collides with CLEVR's 0 to 89."""
+        kind = QUESTION_TYPES.index(self.type) + 1
+        return int(f"{kind}{self.hops}{self.fewest}{self.most}{self.uses.bits:03d}")
+
+    def __str__(self) -> str:
+        return f"{self.type} with {', '.join(self.uses.attributes + self.uses.relations)}"
+
+
+@dataclass(frozen=True)
+class QuestionSet:
+    name: str
+    families: tuple[Family, ...]
+    never_within: tuple[Group, ...]  # no question keeps wholly to one of these
+    commonest_count: float  # the largest share of a family's questions that one count may have
+    objects: tuple[int, int]  # objects per scene when a run trains on this as its base set
+    tests: tuple[str, ...]  # the other sets on which such a run is scored
+
+    @property
+    def hops(self) -> int:
+        return self.families[0].hops
+
+    def declaration(self) -> dict[str, Any]:
+        """All that decides which questions are drawn, in the form of a YAML file."""
+        return {
+            "name": self.name,
+            "hops": self.hops,
+            "attributes_per_description": [self.families[0].fewest, self.families[0].most],
+            "families": [{"types": [f.type], **_group_json(f.uses)} for f in self.families],
+            "never_within": [_group_json(group) for group in self.never_within],
+            "commonest_count": self.commonest_count,
+        }
+
+
+def _group_json(group: Group) -> dict[str, list[str]]:
+    return {key: list(names) for key, names in group._asdict().items()}
+
+
+def _mapping(entry: Any, keys: Sequence[str]) -> dict[str, Any]:
+    if not isinstance(entry, dict):
+        raise InputError(f"expected keys among {', '.join(keys)}, not a {type(entry).__name__}")
+    for key in entry:
+        choose("key", key, keys)
+    return entry
+
+
+def _listed(entry: Any) -> list[Any]:
+    return entry if isinstance(entry, list) else [] if entry is None else [entry]
+
+
+def _names(kind: str, given: Any, known: Sequence[str]) -> tuple[str, ...]:
+    chosen = {choose(kind, name, known) for name in _listed(given)}
+    return tuple(name for name in known if name in chosen)
+
+
+def _group(entry: dict[str, Any]) -> Group:
+    return Group(
+        _names("attribute", entry.get("attributes", list(ATTRIBUTES)), ATTRIBUTES),
+        _names("relation", entry.get("relations", list(RELATIONS)), RELATIONS),
+    )
+
+
+def _span(key: str, given: Any, least: int, most: int) -> tuple[int, int]:
+    ends = [at_least(key, end, least) for end in _listed(given)]
+    if len(ends) not in (1, 2) or not ends[0] <= ends[-1] <= most:
+        raise InputError(f"{key} must be a number or [fewest, most], within {least} to {most}")
+    return ends[0], ends[-1]
+
+
+def _families(entry: Any, hops: int, fewest: int, most: int) -> Iterable[Family]:
+    uses = _group(_mapping(entry, ("types", "attributes", "relations")))
+    if len(uses.attributes) < fewest:
+        raise InputError(f"it allows fewer attributes than the {fewest} in each description")
+    if hops and not uses.relations:
+        raise InputError("it has hops but allows no relation")
+    for kind in _names("type", entry.get("types", ["count", "exist"]), QUESTION_TYPES):
+        if kind.startswith("equal_"):
+            if hops or not most:
+                raise InputError(f"{kind} needs hops of 0, and attributes to describe objects by")
+            if kind.removeprefix("equal_") in uses.attributes:
+                raise InputError(f"{kind} needs attributes that leave out the one it asks about")
+        yield Family(kind, hops, uses if hops else uses._replace(relations=()), fewest, most)
+
+
+def parse_set(name: str, entry: Any) -> QuestionSet:
+    """Check a declaration. Its families are put in one order, whatever order it lists them in."""
+    _mapping(entry, _KEYS)
+    hops = at_least("hops", entry.get("hops"), 0)
+    if hops > MOST_HOPS:
+        raise InputError(f"hops must be at most {MOST_HOPS}, not {hops}")
+    key = "attributes_per_description"
+    fewest, most = _span(key, entry.get(key, 1), 0, len(ATTRIBUTES))
+    families: set[Family] = set()
+    for position, listed in enumerate(_listed(entry.get("families"))):
+        with located(f"family {position}"):
+            families.update(_families(listed, hops, fewest, most))
+    if not families:
+        raise InputError("it declares no families")
+    with located("never_within"):
+        groups = {_group(_mapping(g, Group._fields)) for g in _listed(entry.get("never_within"))}
+    share = entry.get("commonest_count", 0.22 if hops else 0.4)
+    if not isinstance(share, int | float) or not 0.1 <= share <= 1:
+        raise InputError("commonest_count must be a share from 0.1 to 1")
+    if not isinstance(name := entry.get("name", name), str) or not name:
+        raise InputError("name must be text")
+    return QuestionSet(
+        name=name,
+        families=tuple(sorted(families, key=lambda family: family.number)),
+        never_within=tuple(sorted(groups)),
+        commonest_count=float(share),
+        objects=_span("objects", entry.get("objects", [3, 10]), 1, MOST_OBJECTS),
+        tests=tuple(_set_name(test) for test in _listed(entry.get("tests"))),
+    )
+
+
+def _set_name(test: Any) -> str:
+    if not isinstance(test, str):
+        raise InputError("tests must list names of sets or YAML files")
+    return test
+
+
+def _read_yaml(path: StrPath) -> Any:
+    try:
+        return yaml.safe_load(Path(path).read_bytes())
+    except OSError as error:
+        raise InputError(error.strerror) from error
+    except (yaml.YAMLError, ValueError, RecursionError) as error:
+        raise InputError(f"not valid YAML: {' '.join(str(error).split()):.200}") from error
+
+
+@cache
+def built_in_sets() -> dict[str, QuestionSet]:
+    declarations = _read_yaml(Path(__file__).with_name("sets.yaml"))
+    return {name: parse_set(name, entry) for name, entry in declarations.items()}
+
+
+def is_set_file(name: StrPath) -> bool:
+    return Path(name).suffix.lower() in (".yaml", ".yml")
+
+
+def load_set(name: StrPath | QuestionSet) -> QuestionSet:
+    """A built-in set by its name, or a user's from a YAML file."""
+    if isinstance(name, QuestionSet):
+        return name
+    known = built_in_sets()
+    if not is_set_file(name):
+        return known[choose("set", str(name), [*known, "a .yaml file"])]
+    with located(str(name)):
+        declared = parse_set(Path(name).stem, _read_yaml(name))
+        if known.get(declared.name, declared).declaration() != declared.declaration():
+            raise InputError(
+                f"{declared.name!r} names a built-in set; give this one another `name`"
+            )
+    beside = [str(Path(name).parent / t) if is_set_file(t) else t for t in declared.tests]
+    return replace(declared, tests=tuple(beside))
