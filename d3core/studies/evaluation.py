@@ -1,0 +1,110 @@
+"""The fixed test sets, and a model's scores on them."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from functools import cached_property, lru_cache
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+import torch
+
+from d3core.files import digest
+from d3core.models.base import Model
+from d3core.questions import english, sampler
+from d3core.questions.answers import wrong_type
+from d3core.questions.sets import QuestionSet, load_set
+from d3core.questions.table import Questions
+from d3core.questions.vocabulary import CLEVR
+from d3core.randomness import generator
+from d3core.studies.config import SCALES, Run
+from d3core.studies.records import pack, write_record
+from d3core.studies.sources import Source, load_scenes
+from d3core.training.examples import Examples, predict
+from d3core.vision.front_ends import Visuals
+
+
+@dataclass(frozen=True)
+class Exam:
+    """One question set on the test scenes of one palette. No run's seed changes it."""
+
+    questions: QuestionSet
+    source: Source
+    size: int
+
+    @property
+    def palette(self) -> str:
+        return self.source.split[-1].lower()
+
+    @cached_property
+    def key(self) -> str:
+        versions = (sampler.VERSION, english.VERSION)
+        return digest([self.questions.declaration(), self.source.identity(), self.size, versions])
+
+
+def exams_for(run: Run, extra: Sequence[str] = ()) -> list[Exam]:
+    """The run's base set, that set's `tests` and any `extra` sets, each in both palettes.
+
+    The first is the in-distribution test. A base that lists no tests takes those of `2-hop-a`.
+    """
+    base, scale = run.train.base, SCALES[run.scale]
+    sets = {base.name: base}
+    for declared in map(load_set, (*(base.tests or load_set("2-hop-a").tests), *extra)):
+        sets.setdefault(declared.name, declared)
+    sources = [
+        Source(s, scale.test_scenes, base.objects, run.source.data) for s in ("valA", "valB")
+    ]
+    return [
+        Exam(declared, source, scale.test_size) for source in sources for declared in sets.values()
+    ]
+
+
+@lru_cache(maxsize=64)
+def exam_questions(exam: Exam) -> Questions:
+    return sampler.sample_questions(exam.questions, load_scenes(exam.source), exam.size, jobs=1)
+
+
+def store_exam(exam: Exam, runs: Path) -> None:
+    """Keep what a run's predictions must be laid beside, once for all the runs in a folder."""
+    if not (path := runs / "tests" / f"{exam.key}.json").exists():
+        questions = exam_questions(exam)
+        columns = ("scene_rows", "answers", "families", "redundant")
+        about = {
+            "test_set": exam.questions.name,
+            "palette": exam.palette,
+            "digest": questions.digest(),
+        }
+        write_record(path, about | {name: pack(getattr(questions, name)) for name in columns})
+
+
+def examples_of(questions: Questions, visuals: Visuals, device: torch.device) -> Examples:
+    return Examples(visuals, questions.scene_rows, questions.words, questions.programs, device)
+
+
+def percent(flags: np.ndarray) -> float:
+    return round(100 * float(flags.mean()), 3)
+
+
+def evaluate(
+    model: Model, questions: Questions, visuals: Visuals, device: torch.device
+) -> dict[str, Any]:
+    """Metrics and predictions. For `accuracy_shuffled` every scene takes the image of another."""
+    predicted = predict(model, examples_of(questions, visuals, device))
+    order = generator(0, "shuffled images").permutation(len(visuals))
+    others = np.roll(order, 1)[np.argsort(order)]
+    swapped = Visuals(visuals.tokens[others], visuals.mask[others])
+    shuffled = predict(model, examples_of(questions, swapped, device)) if model.sees else predicted
+    names = np.array(CLEVR.answer.names)
+    metrics = {
+        "accuracy": percent(predicted == questions.answers),
+        "wrong_type": percent(
+            wrong_type(names[predicted].tolist(), names[questions.answers].tolist())
+        ),
+        "accuracy_shuffled": percent(shuffled == questions.answers),
+    }
+    return {
+        "n": len(questions),
+        "digest": questions.digest(),
+        "metrics": metrics,
+        "predictions": pack(predicted),
+    }

@@ -1,0 +1,86 @@
+"""Run records and benchmark records on disk."""
+
+import base64
+import platform
+import re
+import subprocess
+import zlib
+from collections.abc import Iterator
+from contextlib import suppress
+from importlib import metadata
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+
+from d3core.errors import InputError
+from d3core.files import StrPath, check_format, located, read_json, write_json
+
+FORMAT = 1
+Record = dict[str, Any]
+_PACKAGE = Path(__file__).parents[1]
+_RUN_KEYS = {"run", "config", "variant", "studies", "curve", "evaluations"}
+
+
+def shipped(name: str) -> Path:
+    """The folder of `records` or `notebooks` that come with d3core, installed or checked out."""
+    installed = _PACKAGE / "shipped" / name
+    in_checkout = _PACKAGE.parent / {"records": "book/records", "notebooks": "notebooks"}[name]
+    return installed if installed.is_dir() else in_checkout
+
+
+def pack(values: np.ndarray) -> str:
+    """Whole numbers as text: little-endian int32, byte plane by byte plane, zlib, then base64."""
+    planes = values.astype("<i4")[:, None].view(np.uint8).T
+    return base64.b64encode(zlib.compress(planes.tobytes(), 9)).decode()
+
+
+def unpack(text: str) -> np.ndarray:
+    planes = np.frombuffer(zlib.decompress(base64.b64decode(text)), np.uint8).reshape(4, -1)
+    return np.ascontiguousarray(planes.T).view("<i4")[:, 0]
+
+
+def environment(hardware: str) -> dict[str, Any]:
+    """What a record notes but a run's name ignores."""
+    commit = None
+    if (_PACKAGE.parent / ".git").exists():
+        command = ["git", "-C", str(_PACKAGE), "describe", "--always", "--dirty"]
+        with suppress(OSError):
+            commit = subprocess.run(command, capture_output=True, text=True).stdout.strip() or None
+    libraries = {name: metadata.version(name) for name in ("torch", "numpy", "numba")}
+    return {
+        "hardware": hardware,
+        "python": platform.python_version(),
+        **libraries,
+        "commit": commit,
+    }
+
+
+def write_record(path: StrPath, content: Record) -> None:
+    write_json(path, {"format": FORMAT, **content}, indent=1)
+
+
+def read_record(path: StrPath) -> Record:
+    """A record of any kind."""
+    record = read_json(path)
+    with located(str(path)):
+        check_format(record.get("format") if isinstance(record, dict) else None, FORMAT)
+    return record
+
+
+def read_run(path: StrPath) -> Record:
+    record = read_record(path)
+    if absent := _RUN_KEYS - record.keys():
+        raise InputError(f"{path}: not the record of a run: it has no {min(absent)!r}")
+    return record
+
+
+def run_records(runs: StrPath | None = None) -> Iterator[Record]:
+    """The records in a runs folder; by default, the shipped ones."""
+    folder = shipped("records") if runs is None else Path(runs)
+    if not folder.is_dir():
+        raise InputError(f"{folder}: not a folder")
+    paths = sorted(
+        path for path in folder.iterdir() if re.fullmatch(r"[0-9a-f]{16}\.json", path.name)
+    )
+    return map(read_run, paths)

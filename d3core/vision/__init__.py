@@ -1,0 +1,1 @@
+"""Front ends: what a model is shown of an image."""
