@@ -1,0 +1,182 @@
+"""A study's results, laid out as base against D3, beside the blind model and the paper."""
+
+from collections.abc import Sequence
+from typing import Any
+
+import altair as alt
+import pandas as pd
+
+from d3core.analysis.display import COLOURS, Figure, Gallery, Table
+from d3core.analysis.paper import paper_accuracy
+from d3core.analysis.results import rows_of
+from d3core.files import StrPath
+from d3core.questions.sampler import sample_questions
+from d3core.questions.sets import load_set
+from d3core.studies.catalogue import Study, plan_study
+from d3core.studies.evaluation import exams_for
+from d3core.studies.records import Record
+from d3core.studies.sweep import study_records
+from d3core.world.sampler import sample_scenes
+
+SEEING_MARGIN = 5.0  # points that a model must lose on shuffled images to count as seeing
+
+
+def bars(points: pd.DataFrame, panels: Sequence[str], mixes: Sequence[str]) -> Figure:
+    """A panel for each `test`, a row for each `system`, a bar for each `training` set's mean
+    `accuracy`, and a dot for each `seed`."""
+    systems = list(dict.fromkeys(points["system"]))
+    shared = alt.Chart().encode(
+        y=alt.Y("system:N", title=None, sort=systems, scale=alt.Scale(domain=systems)),
+        yOffset=alt.YOffset("training:N", sort=list(mixes)),
+    )
+    scale, legend = (
+        alt.Scale(domain=[0, 100]),
+        alt.Legend(orient="top", direction="vertical", labelLimit=320),
+    )
+    colours = alt.Scale(domain=list(mixes), range=COLOURS)
+    means = shared.mark_bar().encode(
+        x=alt.X("mean(accuracy):Q", title="accuracy (%)", scale=scale),
+        color=alt.Color("training:N", title="trained on", scale=colours, legend=legend),
+        tooltip=[
+            "system:N",
+            "training:N",
+            alt.Tooltip("mean(accuracy):Q", format=".1f", title="mean"),
+        ],
+    )
+    seeds = shared.transform_filter("isValid(datum.seed)").mark_circle(color="black", size=14)
+    dots = seeds.encode(x="accuracy:Q", tooltip=["system:N", "training:N", "seed:N", "accuracy:Q"])
+    values = points.round(1).astype(object).where(points.notna(), None).to_dict("records")
+    layers = alt.layer(means, dots, data=alt.Data(values=values))
+    sized = layers.properties(width=165, height=len(systems) * (13 * len(mixes) + 10))
+    return Figure(sized.facet(alt.Facet("test:N", title=None, sort=list(panels)), columns=3))
+
+
+class Comparison:
+    """What a notebook shows of a study. `rows` holds every metric, as `d3 results` gives them."""
+
+    def __init__(self, study: Study, records: Sequence[Record]) -> None:
+        self.study, self.records = study, records
+        self.rows = pd.DataFrame(rows_of(records, study.name))
+        self.base = study.runs[0].train.base
+        self.mixes = list(dict.fromkeys(str(run.train) for run in study.runs))
+        usual = [exam.questions for exam in exams_for(study.runs[0]) if exam.palette == "b"][1:]
+        self.tests = {
+            declared.name: declared for declared in list(map(load_set, study.tests)) or usual
+        }
+
+    def _of(self, metric: str, test: str, palette: str) -> pd.DataFrame:
+        rows = self.rows
+        return rows[
+            (rows["metric"] == metric) & (rows["test_set"] == test) & (rows["palette"] == palette)
+        ]
+
+    def _means(self, metric: str, test: str, palette: str) -> "pd.Series[float]":
+        return (
+            self._of(metric, test, palette)
+            .groupby(["model", "train_set"], sort=False)["value"]
+            .mean()
+        )
+
+    def mean(
+        self, model: str, mix: str, test: str, palette: str = "b", metric: str = "accuracy"
+    ) -> float:
+        """A metric's mean over the seeds."""
+        return float(self._means(metric, test, palette)[model, mix])
+
+    def examples(self) -> Gallery:
+        """A question from each training set, on palette A, and from each test set, on palette B."""
+        trained = {
+            declared.name: declared for run in self.study.runs for declared, _ in run.train.parts
+        }
+        cards = []
+        for role, palette, sets in (("train", "a", trained), ("test", "b", self.tests)):
+            scenes = sample_scenes(100, palette, objects=self.base.objects)
+            cards += [
+                (f"{role}: {s.name}", scenes, sample_questions(s, scenes, 12)[:1])
+                for s in sets.values()
+            ]
+        return Gallery(cards)
+
+    def competence(self) -> Table:
+        """In-distribution accuracy with the right images and with shuffled ones."""
+        right = self._means("accuracy", self.base.name, "a")
+        shuffled = self._means("accuracy_shuffled", self.base.name, "a")
+        sees = (right - shuffled >= SEEING_MARGIN).map({True: "yes", False: "no"})
+        columns = {"in distribution": right, "images shuffled": shuffled, "sees": sees}
+        return Table(pd.DataFrame(columns).rename_axis(["model", "trained on"]).reset_index())
+
+    def _paper(self) -> pd.DataFrame:
+        paper, ours = paper_accuracy(), self.rows
+        shared = paper["model"].isin(ours["model"]) & paper["train_set"].isin(self.mixes)
+        return paper[shared & paper["test_set"].isin(list(self.tests))]
+
+    def chart(self) -> Figure:
+        """Accuracy in distribution, and on each test set with palette B."""
+        panels = {"in distribution": (self.base.name, "a")} | {
+            test: (test, "b") for test in self.tests
+        }
+        parts = [self._of("accuracy", *where).assign(test=panel) for panel, where in panels.items()]
+        paper = self._paper()
+        parts.append(paper.assign(test=paper["test_set"], model=paper["model"] + " (paper)"))
+        names = {"model": "system", "train_set": "training", "value": "accuracy"}
+        points = pd.concat(parts).rename(columns=names)[["test", *names.values(), "seed"]]
+        return bars(points, list(panels), self.mixes)
+
+    def gains(self) -> Table:
+        """Each D3 mix against the base set on palette B, with the range of the gain over seeds."""
+        paper = self._paper().set_index(["model", "train_set", "test_set"])["value"].to_dict()
+        lines: list[dict[str, Any]] = []
+        for test in self.tests:
+            for model, rows in self._of("accuracy", test, "b").groupby("model", sort=False):
+                seeds = rows.pivot_table(index="seed", columns="train_set", values="value")
+                for mix in self.mixes[1:]:
+                    before, after = seeds[self.mixes[0]], seeds[mix]
+                    gain = after - before
+                    theirs = [
+                        paper.get((model, m, test), float("nan")) for m in (self.mixes[0], mix)
+                    ]
+                    lines.append(
+                        {"test": test, "model": model}
+                        | ({"mix": mix} if len(self.mixes) > 2 else {})
+                        | {"base": before.mean(), "with D3": after.mean(), "gain": gain.mean()}
+                        | {"over seeds": f"{gain.min():.1f} to {gain.max():.1f}"}
+                        | {"paper's gain": theirs[1] - theirs[0]}
+                    )
+        return Table(pd.DataFrame(lines))
+
+    def wrong_types(self) -> Table:
+        """The share of answers of the wrong type on each test set, with palette B."""
+        columns = {test: self._means("wrong_type", test, "b") for test in self.tests}
+        return Table(pd.DataFrame(columns).rename_axis(["model", "trained on"]).reset_index())
+
+    def provenance(self) -> Table:
+        """The runs behind the figures."""
+        lines = [
+            {"run": record["run"]}
+            | {
+                key: record["config"][key]
+                for key in ("model", "vision", "scale", "train_set", "seed")
+            }
+            | {
+                "steps": record["config"]["recipe"]["steps"],
+                "questions": record["config"]["train_size"],
+            }
+            | {"distinct": record["distinct_questions"]}
+            for record in self.records
+        ]
+        return Table(pd.DataFrame(lines))
+
+
+def compare_study(
+    name: str,
+    *,
+    runs: StrPath = "runs",
+    device: str = "auto",
+    max_minutes: float = 15,
+    **settings: Any,
+) -> Comparison:
+    """Plan a study with the `settings` of `plan_study`, and find or train its runs."""
+    study = plan_study(name, **settings)
+    return Comparison(
+        study, study_records(study, str(runs), device=device, max_minutes=max_minutes)
+    )

@@ -1,0 +1,98 @@
+"""Charts and tables that show in any notebook viewer, with no network, and the same every time."""
+
+import base64
+import html
+import io
+import json
+from collections.abc import Sequence
+from typing import Any
+
+import altair as alt
+import numpy as np
+import pandas as pd
+import vl_convert
+from IPython.display import Markdown
+from PIL import Image
+
+from d3core.files import digest
+from d3core.questions.table import Questions
+from d3core.world.renderer import render_one
+from d3core.world.scenes import Scenes
+
+VEGA_LITE = "6.4"
+# Okabe and Ito's colours, which readers with any common colour blindness can tell apart.
+COLOURS = ["#8C8C8C", "#0072B2", "#E69F00", "#009E73", "#CC79A7", "#56B4E9", "#D55E00"]
+
+
+class Figure:
+    """A chart as SVG, with its specification attached so that the book can make it interactive."""
+
+    def __init__(self, chart: alt.TopLevelMixin) -> None:
+        self.spec = chart.to_dict()
+
+    def svg(self) -> str:
+        return vl_convert.vegalite_to_svg(self.spec, vl_version=VEGA_LITE)
+
+    def _repr_html_(self) -> str:
+        spec = html.escape(json.dumps(self.spec, sort_keys=True))
+        return f'<div class="d3-chart" data-vl="{spec}">{self.svg()}</div>'
+
+    def __repr__(self) -> str:
+        return f"<chart {digest(self.spec)}>"
+
+
+class Table:
+    """A table with one decimal, in which text is never read as markup."""
+
+    def __init__(self, frame: pd.DataFrame) -> None:
+        self.frame = frame
+
+    def _repr_html_(self) -> str:
+        options: dict[str, Any] = {"na_rep": "", "float_format": "{:.1f}".format, "border": 0}
+        return self.frame.to_html(index=False, classes="tex2jax_ignore mathjax_ignore", **options)
+
+    def __repr__(self) -> str:
+        return self.frame.to_string(index=False, na_rep="", float_format="{:.1f}".format)
+
+
+def prose(text: str) -> Markdown:
+    """A paragraph of ours that holds computed numbers."""
+    return Markdown(" ".join(text.split()))
+
+
+def _picture(image: np.ndarray, description: str) -> str:
+    content = io.BytesIO()
+    Image.fromarray(image).save(content, "JPEG", quality=88)
+    encoded = base64.b64encode(content.getvalue()).decode()
+    return f'<img alt="{html.escape(description)}" src="data:image/jpeg;base64,{encoded}">'
+
+
+class Gallery:
+    """Questions with their images, programs and answers.
+
+    Its plain-text form leaves the pictures out. That is the form which tests compare, since a
+    pixel may differ by a level between processors.
+    """
+
+    def __init__(self, examples: Sequence[tuple[str, Scenes, Questions]]) -> None:
+        self.cards = [
+            (title, scenes, int(row), questions.text(q), questions.answer(q), questions.program(q))
+            for title, scenes, questions in examples
+            for q, row in enumerate(questions.scene_rows)
+        ]
+
+    def _repr_html_(self) -> str:
+        cards = []
+        for title, scenes, row, text, answer, program in self.cards:
+            steps = html.escape(" \u2192 ".join(step.token for step in program))
+            picture = _picture(render_one(scenes, row, (360, 240)), f"The scene for: {text}")
+            cards.append(
+                f'<figure style="width:230px;margin:0;text-align:left">{picture}<figcaption>'
+                f"<small>{html.escape(title)}</small><br>{html.escape(text)} <b>{answer}</b>"
+                f'<br><small style="font-family:monospace">{steps}</small></figcaption></figure>'
+            )
+        style = "display:flex;flex-wrap:wrap;gap:14px"
+        return f'<div class="d3-gallery" style="{style}">{"".join(cards)}</div>'
+
+    def __repr__(self) -> str:
+        return "\n".join(f"{title}: {text} {answer}" for title, _, _, text, answer, _ in self.cards)

@@ -1,0 +1,25 @@
+"""The papers' published figures. Each row of `paper_results.csv` names its table or section."""
+
+import re
+from pathlib import Path
+
+import pandas as pd
+
+
+def _our_spelling(name: str) -> str:
+    """`2-Hop A + 30% 1-Hop Full` is `2-hop-a+1-hop-full@0.3`."""
+    mixed = re.sub(r" \+ (\d+)% (.*)", lambda found: f"+{found[2]}@{int(found[1]) / 100}", name)
+    return mixed.lower().replace(" ", "-")
+
+
+def paper_accuracy() -> pd.DataFrame:
+    """Columns model, train_set, test_set, value and source, in our names. All are on palette B."""
+    table = pd.read_csv(Path(__file__).with_name("paper_results.csv"))
+    table = table[table["metric"] == "accuracy_pct"]
+    named = table.assign(
+        model=table["model"].str.lower(),
+        train_set=table["train_set"].map(_our_spelling),
+        test_set=table["test_set"].map(_our_spelling),
+    )
+    keys = ["model", "train_set", "test_set"]
+    return named[[*keys, "value", "source"]].drop_duplicates(keys)

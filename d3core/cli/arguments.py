@@ -1,0 +1,62 @@
+"""Pieces that several commands share."""
+
+import argparse
+import re
+from collections.abc import Callable
+from typing import Any, NoReturn, TypeAlias
+
+from d3core.errors import InputError
+
+Options: TypeAlias = argparse.Namespace
+Commands: TypeAlias = "argparse._SubParsersAction[Parser]"
+
+_SHARED: dict[str, dict[str, Any]] = {
+    "--out": {"required": True, "metavar": "FILE", "help": "where to write"},
+    "--seed": {"type": int, "default": 0, "help": "default: 0"},
+    "--jobs": {"type": int, "help": "cores to use; default: all"},
+    "--device": {"default": "auto", "help": "auto (the default), cpu, cuda or cuda:N"},
+    "--runs": {
+        "default": "runs",
+        "metavar": "DIR",
+        "help": "records, weights and caches; default: runs",
+    },
+    "--scale": {"default": "book", "help": "smoke or book (the default)"},
+    "--vision": {"default": "objects", "help": "the front end: objects (the default) or scene"},
+    "--data": {"metavar": "DIR", "help": "a CoGenT download, in place of our scenes and renders"},
+    "--vocab": {"metavar": "FILE", "help": "for HDF5 questions; default: vocab.json beside them"},
+    "--skip-missing": {
+        "action": "store_true",
+        "help": "leave out questions that lack their scene or image",
+    },
+}
+
+
+class Parser(argparse.ArgumentParser):
+    def __init__(self, **settings: Any) -> None:
+        super().__init__(allow_abbrev=False, **settings)
+
+    def error(self, message: str) -> NoReturn:
+        raise InputError(f"{message} (see {self.prog} --help)")
+
+
+def command(
+    commands: Commands, name: str, handler: Callable[[Options], None], *shared: str
+) -> Parser:
+    """Add a command, described by its handler's docstring, with some of the shared flags."""
+    parser = commands.add_parser(name, help=handler.__doc__, description=handler.__doc__)
+    parser.set_defaults(handler=handler)
+    for flag in shared:
+        parser.add_argument(flag, **_SHARED[flag])
+    return parser
+
+
+def size(text: str) -> tuple[int, int]:
+    if not (found := re.fullmatch(r"(\d+)[xX](\d+)", text)):
+        raise argparse.ArgumentTypeError(f"expected a size such as 480x320, not {text!r}")
+    return int(found[1]), int(found[2])
+
+
+def span(text: str) -> tuple[int, int]:
+    if not (found := re.fullmatch(r"(\d+)(?:-(\d+))?", text)):
+        raise argparse.ArgumentTypeError(f"expected a range such as 3-10, not {text!r}")
+    return int(found[1]), int(found[2] or found[1])

@@ -1,0 +1,184 @@
+"""Commands that train, answer and report."""
+
+import csv
+import json
+import math
+import sys
+from contextlib import suppress
+from typing import Any
+
+import d3core
+from d3core.cli.arguments import Commands, Options, Parser, command
+from d3core.files import read_listing, write_json
+
+_RECIPE = {"steps": int, "train_size": int, "lr": float, "batch_size": int}
+_RUN_FLAGS = ("--vision", "--scale", "--data", "--device", "--runs", "--jobs")
+
+
+def _settings(options: Options, *more: str) -> dict[str, Any]:
+    return {name: getattr(options, name) for name in ("vision", "scale", "data", *_RECIPE, *more)}
+
+
+def train(options: Options) -> None:
+    """Train one model and score it. The last line printed is the run's path."""
+    run = d3core.plan_run(options.model, options.train, **_settings(options, "seed"))
+    print(d3core.train(run, options.runs, device=options.device, jobs=options.jobs))
+
+
+def study(options: Options) -> None:
+    """Do the runs of an experiment that a folder lacks."""
+    from d3core.parallel import worker_count
+    from d3core.studies.sweep import estimate_minutes, missing_runs
+
+    settings = _settings(options, "seeds", "models", "fraction", "base", "d3_sets")
+    planned = d3core.plan_study(options.name, **settings)
+    todo = missing_runs(planned, options.runs)
+    minutes = math.ceil(estimate_minutes(todo, options.runs, worker_count(options.jobs)))
+    summary = f"{len(todo)} of {len(planned.runs)} runs to do, in about {minutes} min"
+    if options.dry_run:
+        print(*(f"{run.name}  {run}" for run in todo), summary, sep="\n")
+    else:
+        print(summary, file=sys.stderr)
+        print(
+            *d3core.run_study(planned, options.runs, jobs=options.jobs, device=options.device),
+            sep="\n",
+        )
+
+
+def quickstart(options: Options) -> None:
+    """Train MAC from pixels with and without D3, and compare it with the stored runs."""
+    print(
+        d3core.quickstart(
+            options.runs, scale=options.scale, device=options.device, jobs=options.jobs
+        )
+    )
+
+
+def answer(options: Options) -> None:
+    """Answer questions from their text, with a trained run."""
+    file = d3core.read_questions(options.questions, options.vocab)
+    scenes = d3core.read_scenes(options.scenes) if options.scenes else None
+    settings = {
+        "images": options.images,
+        "skip_missing": options.skip_missing,
+        "device": options.device,
+    }
+    write_json(options.out, d3core.answer_questions(file, options.run, scenes=scenes, **settings))
+
+
+def score(options: Options) -> None:
+    """Score predictions, overall and by question type."""
+    from d3core.analysis.results import text_table
+
+    _, predictions = read_listing(options.predictions, "predictions")
+    file = d3core.read_questions(options.questions, options.vocab)
+    report = d3core.score(
+        predictions, file, skip_missing=options.skip_missing, source=options.predictions
+    )
+    lines = [
+        [
+            name,
+            f"{s['correct']}/{s['n']}",
+            s["accuracy"],
+            f"{s['low']:.1f} to {s['high']:.1f}",
+            s["wrong_type"],
+        ]
+        for name, s in [*report["by_type"].items(), ("overall", report)]
+    ]
+    header = ["type", "correct", "accuracy", "95% interval", "wrong_type"]
+    print(json.dumps(report, indent=1) if options.json else text_table([header, *lines]))
+
+
+def results(options: Options) -> None:
+    """Print every metric of every run."""
+    from d3core.analysis.results import COLUMNS, text_table
+
+    lines = [COLUMNS, *(row.values() for row in d3core.results(options.runs))]
+    if options.csv:
+        csv.writer(sys.stdout, lineterminator="\n").writerows(lines)
+    else:
+        print(text_table(lines))
+
+
+def _typed(key: str, text: str) -> object:
+    """A number or None where the text spells one, and otherwise the text. Paths stay text."""
+    if text == "None":
+        return None
+    for kind in () if key in ("runs", "data") else (int, float):
+        with suppress(ValueError):
+            return kind(text)
+    return text
+
+
+def notebook(options: Options) -> None:
+    """Run an experiment's notebook, with any parameters changed."""
+    print(
+        d3core.run_notebook(
+            options.name, options.out, {k: _typed(k, v) for k, v in options.parameters}
+        )
+    )
+
+
+def _recipe_flags(parser: Parser) -> None:
+    for name, kind in _RECIPE.items():
+        parser.add_argument(f"--{name.replace('_', '-')}", type=kind, help="default: the scale's")
+
+
+def register(commands: Commands) -> None:
+    parser = command(commands, "train", train, "--seed", *_RUN_FLAGS)
+    parser.add_argument("--model", required=True, help="mac or blind")
+    parser.add_argument(
+        "--train", required=True, metavar="MIX", help="such as 2-hop-a+1-hop-full@0.3"
+    )
+    _recipe_flags(parser)
+
+    parser = command(commands, "study", study, *_RUN_FLAGS)
+    parser.add_argument("name", help="length or attribute_composition")
+    parser.add_argument(
+        "--dry-run", action="store_true", help="only list the runs, and the time they need"
+    )
+    parser.add_argument("--seeds", help="default: 0,1,2, or 0 at smoke scale")
+    parser.add_argument("--models", help="besides blind; default: mac")
+    parser.add_argument("--base", metavar="SET", help="the biased set; default: the study's")
+    parser.add_argument(
+        "--d3-sets", metavar="SETS", help="the sets to mix in; default: the study's"
+    )
+    parser.add_argument("--fraction", default="0.3", help="the share to replace; default: 0.3")
+    _recipe_flags(parser)
+
+    command(commands, "quickstart", quickstart, "--runs", "--scale", "--device", "--jobs")
+
+    parser = command(commands, "answer", answer, "--out", "--skip-missing", "--device", "--vocab")
+    parser.add_argument("questions", help="a questions file")
+    parser.add_argument(
+        "--run", required=True, metavar="PATH", help="the path that d3 train printed"
+    )
+    source = parser.add_mutually_exclusive_group(required=True)
+    source.add_argument("--scenes", metavar="FILE", help="a scenes file")
+    source.add_argument("--images", metavar="DIR", help="a folder of images")
+
+    parser = command(commands, "score", score, "--vocab")
+    parser.add_argument("predictions", help="a JSON list of {question_index, answer}")
+    parser.add_argument(
+        "--questions", required=True, metavar="FILE", help="questions with their answers"
+    )
+    parser.add_argument(
+        "--skip-missing", action="store_true", help="leave out questions with no prediction"
+    )
+    parser.add_argument("--json", action="store_true", help="print JSON")
+
+    parser = command(commands, "results", results)
+    parser.add_argument("--runs", metavar="DIR", help="default: the shipped records")
+    parser.add_argument("--csv", action="store_true", help="print CSV")
+
+    parser = command(commands, "notebook", notebook, "--out")
+    parser.add_argument("name", help="length, attribute_composition, or a notebook's file")
+    parser.add_argument(
+        "-p",
+        dest="parameters",
+        nargs=2,
+        action="append",
+        default=[],
+        metavar=("KEY", "VALUE"),
+        help="set a parameter",
+    )

@@ -1,0 +1,66 @@
+"""Commands that remake what ships: the detector, the renderer's look, the benchmarks."""
+
+import json
+
+import d3core
+from d3core.cli.arguments import Commands, Options, command
+from d3core.errors import InputError, at_least
+
+
+def train_detector(options: Options) -> None:
+    """Train the object detector on our own renders."""
+    settings = {"device": options.device, "bfloat16": options.bfloat16, "jobs": options.jobs}
+    d3core.train_detector(options.scenes, options.steps, options.seed, **settings).save(options.out)
+
+
+def fit_look(options: Options) -> None:
+    """Fit the renderer's lights and materials to even-numbered real images, and print them."""
+    from d3core.datasets.downloads import read_pictured
+
+    scenes, paths = read_pictured(options.clevr, "even")
+    first = slice(at_least("limit", options.limit, 1))
+    look = d3core.fit_look(
+        scenes[first], paths[first], at_least("rounds", options.rounds, 1), options.jobs
+    )
+    print(json.dumps(look._asdict(), indent=1))
+
+
+def benchmark(options: Options) -> None:
+    """Measure generation speed, the detector, or trained runs on real CLEVR images."""
+    from d3core.studies.records import write_record
+
+    smoke = options.scale == "smoke"
+    length = d3core.plan_study("length", scale=options.scale)
+    if options.name == "generation":
+        record = d3core.benchmark_generation(0.01 if smoke else 1.0)
+    elif options.name == "detector":
+        record = d3core.benchmark_detector(options.clevr, 10 if smoke else 1000, options.detector)
+    elif options.clevr:
+        record = d3core.benchmark_real_images(length, options.runs, options.clevr)
+    else:
+        raise InputError("real-images needs --clevr")
+    write_record(options.out, record)
+
+
+def register(commands: Commands) -> None:
+    clevr = "a CLEVR download, with scenes/ and images/"
+    parser = command(
+        commands, "train-detector", train_detector, "--out", "--seed", "--device", "--jobs"
+    )
+    parser.add_argument(
+        "--scenes", type=int, default=24_000, help="images to render; default: 24000"
+    )
+    parser.add_argument("--steps", type=int, default=9_000, help="default: 9000")
+    parser.add_argument("--bfloat16", action="store_true", help="faster where the hardware has it")
+
+    parser = command(commands, "fit-look", fit_look, "--jobs")
+    parser.add_argument("clevr", help=clevr)
+    parser.add_argument("--limit", type=int, default=30, help="images to fit; default: 30")
+    parser.add_argument("--rounds", type=int, default=3, help="default: 3")
+
+    parser = command(commands, "benchmark", benchmark, "--out", "--scale", "--runs")
+    parser.add_argument("name", choices=("generation", "detector", "real-images"))
+    parser.add_argument("--clevr", metavar="DIR", help=clevr)
+    parser.add_argument(
+        "--detector", metavar="FILE", help="weights from train-detector; default: ours"
+    )

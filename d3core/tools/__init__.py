@@ -1,0 +1,1 @@
+"""Jobs that draw on the whole library."""
