@@ -16,14 +16,14 @@ from d3core.world.camera import (
     recover_camera,
     screen_boxes,
 )
-from d3core.world.geometry import Vector, add, beside_solids, first_hit, kernel, per_ray
+from d3core.world.geometry import Vector, add, beside_solids, first_hit, kernel, per_ray, scale
 from d3core.world.scenes import Scenes, check_placed, solids_of
 from d3core.world.shading import LAMPS, Look, Stage, shade_floor, shade_solid
 
 VERSION = 1
 LARGEST_SIDE = 4096
 _EDGE_CONTRAST = 14.0  # in levels of 255
-_EDGE_SAMPLES = np.array([(-0.17, -0.5), (0.5, -0.17), (0.17, 0.5), (-0.5, 0.17)])
+_SAMPLES = 0.5 + np.array([(0, 0), (-0.17, -0.5), (0.5, -0.17), (0.17, 0.5), (-0.5, 0.17)])
 
 _LINEAR = np.linspace(0, 1, 4096)
 _SRGB = 255 * np.where(_LINEAR < 0.0031308, 12.92 * _LINEAR, 1.055 * _LINEAR ** (1 / 2.4) - 0.055)
@@ -43,7 +43,7 @@ def _levels(light: Vector) -> Vector:
 @kernel
 def _paint_floor(stage: Stage, frame: Frame, width: int, height: int) -> np.ndarray:
     """The floor as if no object stood before it. It is smooth, so a coarse grid is interpolated."""
-    step = max(1, min(width // 120, 3))
+    step = max(1, min(width // 120, 4))
     grid = np.empty((height // step + 2, width // step + 2, 3), np.float32)
     for j in range(grid.shape[0]):
         for i in range(grid.shape[1]):
@@ -69,17 +69,6 @@ def _paint_floor(stage: Stage, frame: Frame, width: int, height: int) -> np.ndar
 
 
 @per_ray
-def _sample(
-    stage: Stage, frame: Frame, floor: np.ndarray, among: int, x: float, y: float, behind: Vector
-) -> Vector:
-    ray = ray_through(frame, x, y, floor.shape[1], floor.shape[0])
-    i, distance = first_hit(stage.solids, among, frame[0], ray)
-    if i < 0:
-        return behind
-    return _levels(shade_solid(stage, i, add(frame[0], ray, distance), ray))
-
-
-@per_ray
 def _pixel(image: np.ndarray, row: int, column: int) -> Vector:
     return (
         np.float64(image[row, column, 0]),
@@ -100,35 +89,47 @@ def _on_edge(image: np.ndarray, row: int, column: int) -> bool:
 
 
 @kernel
+def _covered(stage: Stage, frame: Frame, width: int, height: int) -> np.ndarray:
+    """The pixels at which an object may show: row, column, and the mask of those objects."""
+    boxes, count = screen_boxes(frame, stage.solids, width, height), 0
+    area = np.maximum(boxes[:, 1] - boxes[:, 0], 0) * np.maximum(boxes[:, 3] - boxes[:, 2], 0)
+    pixels, masks = np.empty((area.sum(), 3), np.int64), np.zeros(width, np.int64)
+    for row in range(height):
+        for i in range(len(boxes)):
+            if boxes[i, 2] <= row < boxes[i, 3]:
+                for column in range(boxes[i, 0], boxes[i, 1]):
+                    masks[column] |= 1 << i
+        for column in range(width):
+            if masks[column]:
+                pixels[count, 0], pixels[count, 1], pixels[count, 2] = row, column, masks[column]
+                masks[column], count = 0, count + 1
+    return pixels[:count]
+
+
+@kernel
 def _trace(stage: Stage, camera: np.ndarray, width: int, height: int) -> np.ndarray:
     """One ray a pixel, then four more wherever neighbours differ."""
     frame = frame_of(camera)
-    floor = _paint_floor(stage, frame, width, height)
-    candidates = np.zeros((height, width), np.int64)
-    boxes = screen_boxes(frame, stage.solids, width, height)
-    for i in range(len(boxes)):
-        for row in range(boxes[i, 2], boxes[i, 3]):
-            for column in range(boxes[i, 0], boxes[i, 1]):
-                candidates[row, column] |= 1 << i
-    sharp = floor.copy()
-    for row in range(height):
-        for column in range(width):
-            among = candidates[row, column]
-            if among:
-                behind = _pixel(floor, row, column)
-                sharp[row, column] = _sample(
-                    stage, frame, floor, among, column + 0.5, row + 0.5, behind
-                )
-    image = sharp.copy()
-    for row in range(height):
-        for column in range(width):
-            among = candidates[row, column]
-            if among and _on_edge(sharp, row, column):
-                total, behind = _pixel(sharp, row, column), _pixel(floor, row, column)
-                for dx, dy in _EDGE_SAMPLES:
-                    x, y = column + 0.5 + dx, row + 0.5 + dy
-                    total = add(total, _sample(stage, frame, floor, among, x, y, behind), 1.0)
-                image[row, column] = total[0] / 5, total[1] / 5, total[2] / 5
+    image, pixels = _paint_floor(stage, frame, width, height), _covered(stage, frame, width, height)
+    floor, wanted = np.empty((len(pixels), 1, 3), np.float32), np.ones(len(pixels), np.bool_)
+    for p in range(len(pixels)):
+        floor[p, 0] = _pixel(image, pixels[p, 0], pixels[p, 1])
+    for first, last in ((0, 1), (1, len(_SAMPLES))):
+        for p in range(len(pixels) if first else 0):
+            wanted[p] = _on_edge(image, pixels[p, 0], pixels[p, 1])
+        for p in np.flatnonzero(wanted):
+            row, column, among = pixels[p, 0], pixels[p, 1], pixels[p, 2]
+            total = scale(_pixel(image, row, column), float(first))
+            for s in range(first, last):
+                ray = ray_through(frame, column + _SAMPLES[s, 0], row + _SAMPLES[s, 1], width, height)
+                i, distance = first_hit(stage.solids, among, frame[0], ray)
+                if i < 0:
+                    total = add(total, _pixel(floor, p, 0), 1.0)
+                else:
+                    light = shade_solid(stage, i, add(frame[0], ray, distance), ray)
+                    total = add(total, _levels(light), 1.0)
+            for c in range(3):
+                image[row, column, c] = total[c] / last
     return image
 
 
@@ -157,7 +158,8 @@ def render(
 
 
 def render_one(scenes: Scenes, row: int, size: tuple[int, int], look: Look = Look()) -> np.ndarray:
-    return (trace(*stage_of(scenes[row : row + 1], 0, look), size) + 0.5).astype(np.uint8)
+    levels = trace(*stage_of(scenes[row : row + 1], 0, look), size)
+    return np.rint(levels, out=levels).astype(np.uint8)
 
 
 def check_renderable(scenes: Scenes, size: tuple[int, int]) -> None:
