@@ -5,8 +5,9 @@ from typing import Any
 
 import altair as alt
 import pandas as pd
+from IPython.display import Markdown
 
-from d3core.analysis.display import COLOURS, Figure, Gallery, Table
+from d3core.analysis.display import COLOURS, Figure, Gallery, Table, prose
 from d3core.analysis.paper import paper_accuracy
 from d3core.analysis.results import rows_of
 from d3core.files import StrPath
@@ -82,6 +83,21 @@ class Comparison:
     ) -> float:
         """A metric's mean over the seeds."""
         return float(self._means(metric, test, palette)[model, mix])
+
+    def setting(self) -> Markdown:
+        """A sentence that says what was run."""
+        run = self.study.runs[0]
+        seeds = ", ".join(map(str, dict.fromkeys(run.seed for run in self.study.runs)))
+        images = "CoGenT's images" if run.source.data else "our own renders"
+        front_end = {
+            "objects": f"the `objects` front end (our detector, not the paper's ResNet) on {images}",
+            "scene": "the `scene` front end (true scene graphs, not the paper's ResNet)",
+            "none": "no images",
+        }[run.vision]
+        return prose(
+            f"""These runs are at `{run.scale}` scale, with {front_end}. Each trains on
+            {run.train_size:,} questions, and each test has {self.rows["n"].min():,}. Seeds: {seeds}."""
+        )
 
     def examples(self) -> Gallery:
         """A question from each training set, on palette A, and from each test set, on palette B."""

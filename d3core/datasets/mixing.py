@@ -38,7 +38,10 @@ class Mix:
 
     def __str__(self) -> str:
         decimal = all(10**6 % share.denominator == 0 for _, share in self.parts)
-        spelt = [f"{s.name}@{f'{float(share):g}' if decimal else share}" for s, share in self.parts]
+        spelt = [
+            f"{s.name}@{f'{float(share):.6f}'.rstrip('0') if decimal else share}"
+            for s, share in self.parts
+        ]
         return "+".join([self.base.name, *spelt[1:]] if len(spelt) <= 2 else sorted(spelt))
 
 

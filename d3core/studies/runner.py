@@ -118,6 +118,8 @@ def train(
         if earlier and weights_path(path).exists():
             model, record = load_trained(path).model.to(where), earlier
         else:
+            for exam in exams:  # likewise for a missing image
+                see(exam.source)
             model, record = _train(run, path, exams[0], see, where)
         record["studies"] = sorted({*earlier.get("studies", []), *filter(None, [study])})
         scores = record["evaluations"]

@@ -121,7 +121,9 @@ def _trace(stage: Stage, camera: np.ndarray, width: int, height: int) -> np.ndar
             row, column, among = pixels[p, 0], pixels[p, 1], pixels[p, 2]
             total = scale(_pixel(image, row, column), float(first))
             for s in range(first, last):
-                ray = ray_through(frame, column + _SAMPLES[s, 0], row + _SAMPLES[s, 1], width, height)
+                ray = ray_through(
+                    frame, column + _SAMPLES[s, 0], row + _SAMPLES[s, 1], width, height
+                )
                 i, distance = first_hit(stage.solids, among, frame[0], ray)
                 if i < 0:
                     total = add(total, _pixel(floor, p, 0), 1.0)

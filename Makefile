@@ -1,0 +1,50 @@
+PYTHON ?= python3
+RUNS ?= runs/quickstart
+BIN := .venv/bin
+PAGES := $(wildcard notebooks/*.py book/*.py)
+BOOK := _config.yml _toc.yml $(shell find book notebooks -type f \
+	\( -name '*.md' -o -name '*.ipynb' -o -name '*.css' -o -name charts.js \) -not -path '*/.*')
+
+.PHONY: run test lint book notebooks setup
+.DELETE_ON_ERROR:
+.NOTPARALLEL:
+
+run: book  ## Build the book, then train the headline pair of models from nothing.
+	@$(BIN)/d3 quickstart --runs '$(RUNS)'
+
+test: lint book  ## Everything that CI checks.
+	$(BIN)/pytest --nbval --nbval-current-env tests $(PAGES:.py=.ipynb)
+
+lint: setup
+	$(BIN)/ruff check .
+	$(BIN)/ruff format --check .
+	$(BIN)/mypy
+
+book: _build/.built  ## Build the book from the stored notebooks. Nothing is trained.
+	@echo "The book is at $(CURDIR)/_build/html/index.html"
+
+notebooks: setup  ## Execute the stored notebooks again, with their default parameters.
+	@for page in $(PAGES); do \
+		(cd $$(dirname $$page) && ../$(BIN)/d3 notebook ../$$page --out ../$${page%.py}.ipynb) || exit; \
+	done
+
+setup: .venv/.installed .venv/.compiled
+
+# A driver that appears later brings the CUDA build with it.
+.venv/.installed: pyproject.toml constraints.txt scripts/install.sh $(shell command -v nvidia-smi)
+	@PYTHON='$(PYTHON)' bash scripts/install.sh
+	@touch $@
+
+# numba notices a change to a function's own file, but not to the files of those that it calls.
+.venv/.compiled: .venv/.installed d3core/randomness.py $(wildcard d3core/world/*.py d3core/questions/*.py)
+	@find d3core -name '*.nb[ic]' -delete
+	@touch $@
+
+book/_static/vega-bundle.js: .venv/.installed scripts/vega_bundle.py
+	@$(BIN)/python scripts/vega_bundle.py $@
+
+# Always a clean build: an incremental one can keep a stale figure and still succeed.
+_build/.built: book/_static/vega-bundle.js $(BOOK) | setup
+	@rm -rf _build && mkdir _build
+	@$(BIN)/jupyter-book build . -W -n --keep-going >_build/log 2>&1 || { cat _build/log; exit 1; }
+	@touch $@
