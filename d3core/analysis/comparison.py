@@ -90,13 +90,14 @@ class Comparison:
         seeds = ", ".join(map(str, dict.fromkeys(run.seed for run in self.study.runs)))
         images = "CoGenT's images" if run.source.data else "our own renders"
         front_end = {
-            "objects": f"the `objects` front end (our detector, not the paper's ResNet) on {images}",
+            "objects": f"the `objects` front end (not the paper's ResNet) on {images}",
             "scene": "the `scene` front end (true scene graphs, not the paper's ResNet)",
             "none": "no images",
         }[run.vision]
         return prose(
             f"""These runs are at `{run.scale}` scale, with {front_end}. Each trains on
-            {run.train_size:,} questions, and each test has {self.rows["n"].min():,}. Seeds: {seeds}."""
+            {run.train_size:,} questions, and each test has {self.rows["n"].min():,}.
+            Seeds: {seeds}."""
         )
 
     def examples(self) -> Gallery:

@@ -130,7 +130,7 @@ def scene_record(scenes: Scenes, n: int, dialect: str = "clevr") -> dict[str, An
             item |= _known(**{"3d_coords": position}, rotation=scenes.rotations[n, k])
             if not np.isnan(scenes.pixels[n, k]).any():
                 column, row, depth = scenes.pixels[n, k].tolist()
-                item["pixel_coords"] = [round(column), round(row), round(depth, 5)]
+                item["pixel_coords"] = [round(column), round(row), depth]
         objects.append(item)
     record = {
         "split": scenes.split[n],

@@ -1,0 +1,93 @@
+import json
+from dataclasses import dataclass
+from pathlib import Path
+
+import pytest
+import torch
+from hypothesis import settings
+
+import d3core
+from d3core.cli import main
+
+ROOT = Path(__file__).parents[1]
+
+torch.set_num_threads(1)  # on a busy machine, threads that wait for each other are far slower
+
+settings.register_profile(
+    "repeatable", derandomize=True, deadline=None, max_examples=40, database=None
+)
+settings.load_profile("repeatable")
+
+
+@dataclass
+class Outcome:
+    code: int
+    out: str
+    err: str
+
+
+class Command:
+    """Runs `d3` in this process."""
+
+    def __init__(self, capsys):
+        self.capsys = capsys
+
+    def attempt(self, *arguments):
+        self.capsys.readouterr()
+        return Outcome(main([str(argument) for argument in arguments]), *self.capsys.readouterr())
+
+    def __call__(self, *arguments):
+        outcome = self.attempt(*arguments)
+        assert outcome.code == 0, outcome.err
+        return outcome
+
+    def refuses(self, *arguments, naming):
+        """A user's mistake: exit 2, one line that holds each of `naming`, and no output file."""
+        outcome = self.attempt(*arguments)
+        assert outcome.code == 2, outcome
+        (line,) = outcome.err.splitlines()
+        assert all(str(part) in line for part in naming), line
+        if "--out" in arguments:
+            out = Path(arguments[arguments.index("--out") + 1])
+            assert not out.is_file()
+            assert not list(out.parent.glob(".*.part"))
+
+
+@pytest.fixture
+def d3(capsys, tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    return Command(capsys)
+
+
+@pytest.fixture(scope="session")
+def shared():
+    """Samples of the public data sets, which are not part of the repository."""
+    folder = ROOT.parent / "shared" / "data"
+    if not folder.is_dir():
+        pytest.skip("the real data samples are not in ../shared/data")
+    return folder
+
+
+@pytest.fixture(scope="session")
+def scenes_file(tmp_path_factory):
+    path = tmp_path_factory.mktemp("scenes") / "scenes.json"
+    d3core.write_scenes(d3core.sample_scenes(400, "plain", 5, objects=(2, 10)), path)
+    return path
+
+
+@pytest.fixture(scope="session")
+def smoke_runs(tmp_path_factory):
+    """A folder that holds the `length` study at smoke scale. Tests must not change it."""
+    runs = tmp_path_factory.mktemp("runs")
+    d3core.run_study(d3core.plan_study("length", scale="smoke"), runs, device="cpu")
+    return runs
+
+
+def load(path, key=None):
+    content = json.loads(Path(path).read_text())
+    return content[key] if key else content
+
+
+def save(path, content):
+    Path(path).write_text(json.dumps(content))
+    return path
