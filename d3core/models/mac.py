@@ -41,7 +41,7 @@ class MAC(Model):
         # No control depends on an earlier one, so all are found at once.
         queries = self.queries(question).unflatten(1, (self.sizes.depth, -1)) * self.word_score
         looks = queries @ words.mT + attention_bias(batch.question != 0)[:, None]
-        controls = looks.softmax(2) @ words
+        controls = F.layer_norm(looks.softmax(2) @ words, (self.sizes.width,))
 
         count = len(question)
         knowledge = torch.cat([self.null.expand(count, 1, -1), self.stem(batch.visual)], 1)

@@ -27,9 +27,9 @@ class Scale:
 
 
 SCALES = {
-    "smoke": Scale(150, 1_000, 50, 100, width=32, depth=2, recipe=Recipe(30, 64, 0.006)),
+    "smoke": Scale(150, 1_000, 50, 100, width=32, depth=2, recipe=Recipe(30, 64, 0.008)),
     "book": Scale(
-        20_000, 300_000, 1_000, 5_000, width=64, depth=4, recipe=Recipe(6_000, 256, 0.006)
+        20_000, 300_000, 1_000, 5_000, width=64, depth=4, recipe=Recipe(5_000, 256, 0.008)
     ),
 }
 # Questions without hops are few and soon learnt, and so is all that a blind model can learn.
