@@ -1,0 +1,16 @@
+title: "D3: Data Diversity Design"
+author: The d3core authors
+copyright: "2026"
+only_build_toc_files: true
+exclude_patterns: [_build, runs, ".*", "**/.*", "**/*.py"]
+execute:
+  execute_notebooks: "off"  # pages show stored outputs; `make notebooks` does the running
+parse:
+  myst_enable_extensions: [colon_fence, dollarmath]
+sphinx:
+  recursive_update: true
+  config:
+    html_static_path: [book/_static]
+    mathjax_path: tex-svg-full.js
+    myst_heading_anchors: 3
+    html_theme_options: {navbar_persistent: []}

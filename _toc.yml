@@ -1,0 +1,20 @@
+format: jb-book
+root: book/index.ipynb
+parts:
+  - caption: The setting
+    chapters:
+      - file: book/sets.ipynb
+      - file: book/method
+  - caption: Experiments
+    chapters:
+      - file: notebooks/attribute_composition.ipynb
+      - file: notebooks/length.ipynb
+      - file: book/real_clevr.ipynb
+  - caption: Manual
+    chapters:
+      - file: book/manual/commands
+      - file: book/manual/python
+      - file: book/manual/own_sets
+      - file: book/manual/formats
+      - file: book/benchmarks.ipynb
+      - file: book/manual/development

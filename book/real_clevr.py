@@ -1,0 +1,49 @@
+# ---
+# jupyter:
+#   kernelspec:
+#     display_name: Python 3
+#     language: python
+#     name: python3
+# ---
+
+# %% [markdown]
+# # Real CLEVR images
+#
+# Do models trained on our renders work on the real thing? Here the runs of the
+# [length experiment](../notebooks/length.ipynb) answer D3's test sets, generated on real CLEVR
+# scenes (Johnson et al., 2017; CC BY 4.0), from the real Blender images. Neither the models nor the
+# detector were trained on a real image. The renderer was fitted to images with an even index, so
+# only odd ones are used here.
+
+# %% tags=["hide-input"]
+from d3core.analysis.display import prose
+from d3core.analysis.stored import real_images_chart, real_images_table, stored_benchmark
+
+record = stored_benchmark("real-images")
+first = record["rows"][0]
+widest = max(row["high"] - row["low"] for row in record["rows"]) / 2
+prose(
+    f"""The sample is small: {record["scenes"]} scenes, with {first["n"]:,} questions in each test
+    set, so one run's 95% interval reaches up to {widest:.0f} points either way. The runs are at
+    `{record["scale"]}` scale, with the `objects` front end. Real CLEVR uses the plain palette, half
+    way between A and B. *Rendered* means our own renders of the same scenes."""
+)
+
+# %% [markdown]
+# Bars are means over the seeds, and dots are the seeds.
+
+# %% tags=["hide-input"]
+real_images_chart(record)
+
+# %% tags=["hide-input"]
+real_images_table(record)
+
+# %% [markdown]
+# REAL_FINDINGS
+#
+# With a CLEVR download in `clevr/`, these commands remake the record on all of its odd images:
+#
+# ```sh
+# d3 study length
+# d3 benchmark real-images --clevr clevr --out real-images.json
+# ```

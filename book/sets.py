@@ -1,0 +1,116 @@
+# ---
+# jupyter:
+#   kernelspec:
+#     display_name: Python 3
+#     language: python
+#     name: python3
+# ---
+
+# %% [markdown]
+# # The question sets
+#
+# Every question comes from a *program*: a chain of steps that filters the scene's objects and
+# follows spatial relations, and whose result is the answer. A *hop* is one relation, and a
+# *description* is what is said of one object or set. The paper builds its biases from two groups of
+# words: **colour, size, left, front**, and **material, shape, right, behind**.
+#
+# The examples below are drawn when this page is run, with their answers in bold and their programs
+# beneath. Training sets are shown on palette A, and test sets on palette B.
+
+# %% tags=["hide-input"]
+import pandas as pd
+
+import d3core
+from d3core.analysis.display import Gallery, Table
+from d3core.questions.sets import built_in_sets
+
+
+def examples(palettes: dict[str, str], each: int = 1) -> Gallery:
+    cards = []
+    for name, palette in palettes.items():
+        base = d3core.load_set(next(iter(palettes)))
+        scenes = d3core.sample_scenes(100, palette, objects=base.objects)
+        cards.append((name, scenes, d3core.sample_questions(name, scenes, 12, seed=1)[:each]))
+    return Gallery(cards)
+
+
+examples({"2-hop-a": "a", "1-hop-full": "a", "2-hop-ood": "b"}, each=3)
+
+# %% [markdown]
+# The first row is biased: counting keeps to the first group of words, and existence to the second.
+# The second row is what D3 adds. The third row is the test, which crosses the groups.
+#
+# ## The other hop sets
+#
+# An *A* set has the base set's bias, and a *B* set the opposite one. A *Full* set may use any word,
+# with one attribute in each description. An *OOD* question keeps to one of 18 choices of two
+# attributes and two relations that take two items from each group. `2-hop-full` is our own control,
+# and is not in the paper.
+
+# %% tags=["hide-input"]
+examples(
+    {"1-hop-a": "a", "1-hop-b": "a", "0-hop-a": "a", "2-hop-full": "a", "3-hop-full": "a"}
+    | {"0-hop": "b", "3-hop-a": "b", "3-hop-ood": "b"}
+)
+
+# %% [markdown]
+# ## Composition and comparison
+#
+# These sets have no hops, and use small scenes. Their tests give each question type the attributes
+# that it never met in training.
+
+# %% tags=["hide-input"]
+examples({"two-attributes": "a", "two-attributes-ood": "b"}, each=3)
+
+# %% tags=["hide-input"]
+examples({"comparison": "a", "comparison-ood": "b"}, each=3)
+
+# %% [markdown]
+# ## Balance and redundancy
+#
+# Yes and no are even, and no one count may pass a set share of the counting questions: 22% with
+# hops, 35% in the OOD hop sets, and 40% without hops. The first two follow what the authors'
+# generator yields.
+#
+# A relation is *redundant* if it removes nothing, as in "the cube left of the sphere" when there is
+# only one cube. Like the authors, we keep such questions. Each is flagged, and
+# `--reject-redundant` leaves them out. The table measures 3,600 questions of each set on 5,000
+# scenes. *Best guess* is the accuracy of giving the commonest answer for each question type.
+
+
+# %% tags=["hide-input"]
+def measure(name: str) -> dict[str, object]:
+    declared = d3core.load_set(name)
+    scenes = d3core.sample_scenes(5000, "a", objects=declared.objects)
+    questions = d3core.sample_questions(name, scenes, 3600, repeat=True)
+    tally = pd.crosstab(questions.programs[:, 0], questions.answers)
+    return {
+        "set": name,
+        "families": len(declared.families),
+        "mean words": (questions.words > 0).sum(1).mean(),
+        "best guess (%)": 100 * tally.max(axis=1).sum() / len(questions),
+        "redundant (%)": 100 * questions.redundant.mean(),
+    }
+
+
+Table(pd.DataFrame(map(measure, built_in_sets())))
+
+# %% [markdown]
+# ## Where the paper and its code differ
+#
+# The authors released their question generator. Where it disagrees with the paper, or either is
+# silent, we read them as follows.
+#
+# | Matter | Paper | Code | Here |
+# |---|---|---|---|
+# | Two attributes: existence uses | colour, shape | material, shape | material, shape; `two-attributes-cs` has the other reading |
+# | Two attributes: how many | two | none to two | two |
+# | 0-Hop: which attributes | colour, size, shape | all four | all four |
+# | 0-Hop A: how many | one | none to two | one |
+# | 1-Hop A and B: how many | as 2-Hop A | one | one |
+# | 3-Hop Full: how many | any | one | one |
+# | OOD questions within one group | not mentioned | masked when scoring | never generated |
+# | Comparison scenes | 3 to 5 objects | yield only two of the four types | 2 to 5 objects, since size or material tells two objects apart only if there is no third |
+# | Compared objects | different | may be the same | different |
+# | Comparison by unlike descriptions | not mentioned | a second generator | not built; no result uses it |
+# | Mixtures of complexity | numbered | numbered otherwise | named by their shares |

@@ -1,0 +1,108 @@
+# ---
+# jupyter:
+#   kernelspec:
+#     display_name: Python 3
+#     language: python
+#     name: python3
+# ---
+
+# %% [markdown]
+# # Attribute composition: do single attributes teach pairs?
+#
+# The base set, Two attributes, describes objects by two attributes at once. Counting questions
+# always use colour and size, and existence questions material and shape. The test swaps them. D3
+# replaces 30% of the base set with 0-Hop: the simplest questions there are, with one attribute of
+# any kind in either question type. Scenes have three to five objects.
+
+# %% tags=["parameters"]
+scale = "book"  # smoke or book
+seeds = None  # such as 0,1,2; by default those three, or only 0 at smoke scale
+models = "mac"  # the blind model is always added
+vision = "objects"  # objects (from pixels) or scene (true scene graphs)
+device = "auto"
+data = None  # a CoGenT download, in place of our scenes and renders
+runs = "runs"  # searched before the shipped records; new runs are written here
+max_minutes = 15  # stop rather than train for longer than this
+steps = None  # this and the next three are by default those of the scale
+train_size = None
+lr = None
+batch_size = None
+fraction = 0.3  # the share of the base set that is replaced
+base = "two-attributes"  # a set by name, or a YAML file
+d3_sets = "0-hop"
+tests = None  # by default those of the base set
+
+# %% tags=["hide-input"]
+from d3core import compare_study
+
+study = compare_study(
+    "attribute_composition",
+    scale=scale,
+    seeds=seeds,
+    models=models,
+    vision=vision,
+    device=device,
+    data=data,
+    runs=runs,
+    max_minutes=max_minutes,
+    steps=steps,
+    train_size=train_size,
+    lr=lr,
+    batch_size=batch_size,
+    fraction=fraction,
+    base=base,
+    d3_sets=d3_sets,
+    tests=tests,
+)
+study.setting()
+
+# %% [markdown]
+# ## The questions
+
+# %% tags=["hide-input"]
+study.examples()
+
+# %% [markdown]
+# ## Does the model look?
+#
+# *In distribution* is the base set's questions on fresh palette A scenes. A model counts as seeing
+# if it loses five points there when every question gets another's image.
+
+# %% tags=["hide-input"]
+study.competence()
+
+# %% [markdown]
+# ## Base against D3
+#
+# Bars are means over the seeds, and dots are the seeds. Every test but the first uses palette B,
+# as in the paper, whose figures (its Table 1) are for a far larger MAC on ResNet features. The D3
+# runs were trained on 0-Hop questions, so for them that panel tests only the change of palette.
+
+# %% tags=["hide-input"]
+study.chart()
+
+# %% tags=["hide-input"]
+study.gains()
+
+# %% [markdown]
+# ATTRIBUTE_FINDINGS
+#
+# ## Answers of the wrong type
+#
+# The percentage of answers that are a number where yes or no was wanted, or the reverse.
+
+# %% tags=["hide-input"]
+study.wrong_types()
+
+# %% [markdown]
+# ## Run it yourself
+#
+# `d3 study attribute_composition --runs runs` remakes every run below. To see how little
+# diversity is enough, replace only one question in twenty:
+#
+# ```sh
+# d3 notebook attribute_composition -p fraction 0.05 -p seeds 0 --out one-in-twenty.ipynb
+# ```
+
+# %% tags=["hide-cell"]
+study.provenance()

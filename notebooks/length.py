@@ -1,0 +1,112 @@
+# ---
+# jupyter:
+#   kernelspec:
+#     display_name: Python 3
+#     language: python
+#     name: python3
+# ---
+
+# %% [markdown]
+# # Length: do short questions help with long ones?
+#
+# The base set, 2-Hop A, has two biases. Every question has two hops. And the question type gives
+# away the words: counting questions use only colour, size, *left* and *front*, and existence
+# questions only material, shape, *right* and *behind*. D3 replaces 30% of it with 1-Hop Full:
+# shorter questions in which any type may use any word. Neither training set holds a question of
+# zero or three hops, and neither mixes the two groups of words over two hops. The tests do.
+
+# %% tags=["parameters"]
+scale = "book"  # smoke or book
+seeds = None  # such as 0,1,2; by default those three, or only 0 at smoke scale
+models = "mac"  # the blind model is always added
+vision = "objects"  # objects (from pixels) or scene (true scene graphs)
+device = "auto"
+data = None  # a CoGenT download, in place of our scenes and renders
+runs = "runs"  # searched before the shipped records; new runs are written here
+max_minutes = 15  # stop rather than train for longer than this
+steps = None  # this and the next three are by default those of the scale
+train_size = None
+lr = None
+batch_size = None
+fraction = 0.3  # the share of the base set that is replaced
+base = "2-hop-a"  # a set by name, or a YAML file
+d3_sets = "1-hop-full"
+tests = None  # by default those of the base set
+
+# %% tags=["hide-input"]
+from d3core import compare_study
+
+study = compare_study(
+    "length",
+    scale=scale,
+    seeds=seeds,
+    models=models,
+    vision=vision,
+    device=device,
+    data=data,
+    runs=runs,
+    max_minutes=max_minutes,
+    steps=steps,
+    train_size=train_size,
+    lr=lr,
+    batch_size=batch_size,
+    fraction=fraction,
+    base=base,
+    d3_sets=d3_sets,
+    tests=tests,
+)
+study.setting()
+
+# %% [markdown]
+# ## The questions
+
+# %% tags=["hide-input"]
+study.examples()
+
+# %% [markdown]
+# ## Does the model look?
+#
+# A gain from D3 means little until the model is shown to use the image, since a model that never
+# sees one gains too. *In distribution* is the base set's questions on fresh palette A scenes. A
+# model counts as seeing if it loses five points there when every question gets another's image.
+
+# %% tags=["hide-input"]
+study.competence()
+
+# %% [markdown]
+# ## Base against D3
+#
+# Bars are means over the seeds, and dots are the seeds. Every test but the first uses palette B,
+# as in the paper. The paper's figures (its Tables 6 and 7) are for a far larger MAC on ResNet
+# features; where it gives a result only as a picture, the bar is absent.
+
+# %% tags=["hide-input"]
+study.chart()
+
+# %% tags=["hide-input"]
+study.gains()
+
+# %% [markdown]
+# LENGTH_FINDINGS
+#
+# ## Answers of the wrong type
+#
+# In the base set a colour word means "give a number". A model that learns this answers an
+# existence question about colours with a number. The table gives the percentage of such answers;
+# for MAC on 2-Hop OOD the paper reports about 48 without D3 and 9 with it (its Section 3.1).
+
+# %% tags=["hide-input"]
+study.wrong_types()
+
+# %% [markdown]
+# ## Run it yourself
+#
+# `d3 study length --runs runs` remakes every run below. To ask whether it is the shortness of the
+# new questions that helps, or only their diversity, mix in diverse questions of two hops instead:
+#
+# ```sh
+# d3 notebook length -p d3_sets 2-hop-full -p seeds 0 -p max_minutes 20 --out two-hop-full.ipynb
+# ```
+
+# %% tags=["hide-cell"]
+study.provenance()

@@ -1,0 +1,154 @@
+"""The README and manual against the product, and the stored records against themselves."""
+
+import os
+import re
+import shutil
+import subprocess
+import sys
+from pathlib import Path
+
+import numpy as np
+import pytest
+from conftest import ROOT
+
+import d3core
+from d3core.analysis.stored import stored_benchmark
+from d3core.questions.vocabulary import CLEVR
+from d3core.studies.catalogue import STUDIES
+from d3core.studies.config import SCALES
+from d3core.studies.evaluation import exam_questions, exams_for
+from d3core.studies.records import read_record, run_records, shipped, unpack
+from d3core.studies.sweep import missing_runs
+from d3core.vision import detector
+from d3core.world import renderer
+
+README = " ".join((ROOT / "README.md").read_text().split())
+
+
+def blocks(page, language):
+    return re.findall(rf"```{language}\n(.*?)```", (ROOT / "book/manual" / page).read_text(), re.S)
+
+
+@pytest.mark.parametrize("page", ["commands.md", "own_sets.md"])
+def test_the_manuals_commands_run(page, tmp_path, smoke_runs):
+    shutil.copytree(smoke_runs / "cache", tmp_path / "runs/cache")
+    for text in blocks(page, "yaml"):
+        (tmp_path / text.split()[1]).write_text(text)
+    path = f"{Path(sys.executable).parent}{os.pathsep}{os.environ['PATH']}"
+    script = "".join(blocks(page, "sh"))
+    done = subprocess.run(
+        ["bash", "-ec", script],
+        cwd=tmp_path,
+        env=os.environ | {"PATH": path},
+        capture_output=True,
+        text=True,
+    )
+    assert done.returncode == 0, done.stderr
+    assert all((tmp_path / out).exists() for out in re.findall(r"--out (\S+)", script))
+    assert d3core.results(tmp_path / "runs")
+
+
+def test_the_python_page_runs_and_names_the_public_interface(d3, capsys):
+    (code,) = blocks("python.md", "python")
+    exec(code, {})
+    assert 0 <= float(capsys.readouterr().out.split()[-1]) <= 100
+    page = (ROOT / "book/manual/python.md").read_text()
+    assert set(re.findall(r"`(\w+)`", page)) - {"d3core", "len", "records"} == set(d3core.__all__)
+    assert all(getattr(d3core, name).__doc__ for name in d3core.__all__)
+
+
+@pytest.mark.parametrize("name", STUDIES)
+def test_the_shipped_records_are_of_todays_code(name):
+    study = d3core.plan_study(name)
+    assert missing_runs(study, shipped("records")) == []
+    for exam in exams_for(study.runs[0]):
+        stored = read_record(shipped("records") / "tests" / f"{exam.key}.json")
+        assert stored["digest"] == exam_questions(exam).digest()
+
+
+def test_stored_metrics_follow_from_stored_predictions():
+    is_number = np.array([name.isdigit() for name in CLEVR.answer.names])
+    is_yes_no = np.isin(CLEVR.answer.names, ["yes", "no"])
+    evaluations = [pair for record in run_records() for pair in record["evaluations"].items()]
+    assert evaluations
+    for key, scores in evaluations:
+        ours = unpack(scores["predictions"])
+        true = unpack(read_record(shipped("records") / "tests" / f"{key}.json")["answers"])
+        right_type = is_number[ours] & is_number[true] | is_yes_no[ours] & is_yes_no[true]
+        assert scores["metrics"]["accuracy"] == pytest.approx(100 * (ours == true).mean())
+        assert scores["metrics"]["wrong_type"] == pytest.approx(100 * (~right_type).mean())
+
+
+def test_the_stored_benchmarks_are_of_todays_code():
+    for name in ("generation", "detector", "real-images"):
+        assert stored_benchmark(name)["versions"] == {
+            "renderer": renderer.VERSION,
+            "detector": detector.VERSION,
+        }
+    assert {row["run"] for row in stored_benchmark("real-images")["rows"]} == {
+        run.name for run in d3core.plan_study("length").runs
+    }
+
+
+def test_the_readmes_figures_are_the_recorded_ones():
+    study = d3core.compare_study("length", runs=shipped("records"), max_minutes=0)
+    tests = [("2-hop-a", "a"), ("2-hop-ood", "b"), ("3-hop-ood", "b")]
+    for model in ("mac", "blind"):
+        for mix, label in zip(study.mixes, ("biased", "with D3"), strict=True):
+            figures = " | ".join(f"{study.mean(model, mix, *test):.1f}" for test in tests)
+            assert f"| `{model}`, {label} | {figures} |" in README
+    rates, real = (
+        stored_benchmark("generation")["per_second"],
+        stored_benchmark("detector")["scores"]["real, odd"],
+    )
+    questions, images = round(rates["questions_as_tokens"], -3), rates["images_as_png"]
+    assert f"{questions:,.0f} questions or {images:.0f} images" in README
+    assert f"{real['recall']:.1f}% of the objects in {real['images']} real" in README
+
+
+def test_the_method_page_gives_the_scales_in_use():
+    page, scales = (ROOT / "book/method.md").read_text(), SCALES.values()
+    for sizes in (
+        lambda s: s.train_scenes,
+        lambda s: s.train_size,
+        lambda s: s.test_size,
+        lambda s: s.recipe.steps,
+        lambda s: s.recipe.batch_size,
+        lambda s: s.width,
+        lambda s: s.depth,
+        lambda s: s.recipe.lr,
+    ):
+        assert "| " + " | ".join(f"{sizes(scale):,}" for scale in scales) + " |" in page
+
+
+def test_the_benchmarks_run(d3, smoke_runs):
+    d3("scenes", "--count", 40, "--split", "val", "--out", "clevr/scenes/CLEVR_val_scenes.json")
+    d3(
+        "render",
+        "clevr/scenes/CLEVR_val_scenes.json",
+        "--size",
+        "240x160",
+        "--out",
+        "clevr/images/val",
+    )
+    for name in ("generation", "detector", "real-images"):
+        d3(
+            "benchmark",
+            name,
+            "--scale",
+            "smoke",
+            "--clevr",
+            "clevr",
+            "--runs",
+            smoke_runs,
+            "--out",
+            f"{name}.json",
+        )
+        assert read_record(f"{name}.json").keys() == stored_benchmark(name).keys()
+    assert read_record("detector.json")["scores"]["real, odd"]["images"] == 20
+    # These "real" images are our own renders, so both views must score alike.
+    rows = read_record("real-images.json")["rows"]
+    real, rendered = (
+        [row["accuracy"] for row in rows if row["images"] == view] for view in ("real", "rendered")
+    )
+    assert real == rendered

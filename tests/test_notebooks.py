@@ -1,0 +1,135 @@
+from pathlib import Path
+
+import jupytext
+import nbformat
+import papermill
+import pytest
+import yaml
+from conftest import ROOT
+
+import d3core
+from d3core.analysis.paper import paper_accuracy
+
+PAGES = sorted([*ROOT.glob("notebooks/*.py"), *ROOT.glob("book/*.py")])
+EXPERIMENTS = sorted(ROOT.glob("notebooks/*.ipynb"))
+PARAMETERS = "scale seeds models vision device data runs max_minutes steps train_size lr batch_size"
+PARAMETERS += " fraction base d3_sets tests"
+
+
+def html_of(path):
+    cells = nbformat.read(path, 4).cells
+    return "".join(
+        o.get("data", {}).get("text/html", "") for c in cells for o in c.get("outputs", [])
+    )
+
+
+@pytest.mark.parametrize("source", PAGES, ids=lambda path: path.stem)
+def test_a_stored_notebook_is_its_source_executed(source):
+    """Without counts and outputs nbval would pass a notebook and compare nothing."""
+    stored = nbformat.read(source.with_suffix(".ipynb"), 4)
+    assert [cell.source for cell in stored.cells] == [
+        cell.source for cell in jupytext.read(source).cells
+    ]
+    for cell in stored.cells:
+        if cell.cell_type == "code":
+            assert cell.execution_count
+            assert cell.outputs or "parameters" in cell.metadata.get("tags", [])
+            assert all(output.output_type == "execute_result" for output in cell.outputs)
+    contents = yaml.safe_load((ROOT / "_toc.yml").read_text())
+    listed = [
+        contents["root"],
+        *(c["file"] for part in contents["parts"] for c in part["chapters"]),
+    ]
+    assert source.with_suffix(".ipynb").relative_to(ROOT).as_posix() in listed
+
+
+@pytest.mark.parametrize("path", EXPERIMENTS, ids=lambda path: path.stem)
+def test_every_parameter_is_declared_and_passed_on(path):
+    assert set(papermill.inspect_notebook(str(path))) == set(PARAMETERS.split())
+    source = path.with_suffix(".py").read_text()
+    assert all(f"    {name}={name},\n" in source for name in PARAMETERS.split())
+
+
+@pytest.mark.parametrize("path", EXPERIMENTS, ids=lambda path: path.stem)
+def test_other_parameters_train_and_draw_new_results(d3, path):
+    given = {
+        "scale": "smoke",
+        "seeds": 7,
+        "fraction": 0.5,
+        "models": "mac,blind",
+        "runs": "runs/frac=0.5",
+    }
+    d3(
+        "notebook",
+        path.stem,
+        *(x for pair in given.items() for x in ("-p", *pair)),
+        "--out",
+        "out.ipynb",
+    )
+    rows = d3core.results("runs/frac=0.5")
+    assert {(row["seed"], row["study"]) for row in rows} == {(7, path.stem)}
+    assert {row["train_set"].partition("@")[2] for row in rows} == {"", "0.5"}
+    assert "<svg" in html_of("out.ipynb")
+    assert all(row["run"] in html_of("out.ipynb") for row in rows)
+
+
+def test_a_users_own_bias_is_drawn_and_its_name_stays_text(d3):
+    Path("own.yaml").write_text("name: <b>own</b>\nhops: 1\nfamilies: [{relations: [left, right]}]")
+    study = d3core.compare_study(
+        "length", scale="smoke", vision="scene", base="own.yaml", tests="2-hop-a"
+    )
+    for part in (study.examples(), study.competence(), study.chart(), study.provenance()):
+        assert "<b>own" not in part._repr_html_()
+        assert "&lt;b&gt;own" in part._repr_html_()
+    assert list(study.gains().frame["test"]) == ["2-hop-a"] * 2
+
+
+def test_gains_are_differences_of_the_recorded_accuracies(smoke_runs):
+    rows = [
+        r for r in d3core.results(smoke_runs) if (r["metric"], r["palette"]) == ("accuracy", "b")
+    ]
+    value = {(r["model"], r["train_set"], r["test_set"]): r["value"] for r in rows}
+    gains = d3core.compare_study("length", scale="smoke", runs=smoke_runs).gains().frame
+    assert len(gains) == 8
+    for line in gains.itertuples():
+        before, after = (
+            value[line.model, mix, line.test] for mix in ("2-hop-a", "2-hop-a+1-hop-full@0.3")
+        )
+        assert line.gain == pytest.approx(after - before)
+    assert gains.set_index(["model", "test"]).loc[
+        ("mac", "2-hop-ood"), "paper's gain"
+    ] == pytest.approx(34.8)
+
+
+def test_the_papers_figures_take_our_names():
+    paper = paper_accuracy().set_index(["model", "train_set", "test_set"])["value"]
+    assert paper["mac", "two-attributes+0-hop@0.3", "two-attributes-ood"] == 71.09
+
+
+def test_mistakes_and_long_jobs_are_refused(d3):
+    d3.refuses(
+        "notebook",
+        "length",
+        "-p",
+        "sedes",
+        7,
+        "--out",
+        "o.ipynb",
+        naming=["unknown parameter 'sedes'"],
+    )
+    d3.refuses("notebook", "width", "--out", "o.ipynb", naming=["unknown notebook"])
+    d3.refuses(
+        "notebook", "length", "-p", "steps", 10**6, "--out", "o.ipynb", naming=["max_minutes"]
+    )
+    assert not Path("runs").exists()
+
+
+@pytest.mark.parametrize(
+    ("code", "cause"), [("import os; os._exit(1)", "kernel died"), ("1 / 0", "ZeroDivisionError")]
+)
+def test_a_notebook_that_fails_is_not_written(d3, code, cause):
+    Path("broken.py").write_text(f"# %%\n{code}\n")
+    outcome = d3.attempt("notebook", "broken.py", "--out", "o.ipynb")
+    assert outcome.code == 1
+    assert cause in outcome.err
+    assert not Path("o.ipynb").exists()
