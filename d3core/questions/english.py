@@ -45,14 +45,17 @@ _COMPARE = (
     "Does the {first} have the same {attribute} as the {one}",
     "Do the {first} and the {one} have the same {attribute}",
 )
-_MADE_OF = "Are the {first} and the {one} made of the same material"
+_MADE_OF = (  # for material, CLEVR has these in place of the first
+    "Is the {first} made of the same material as the {one}",
+    "Are the {first} and the {one} made of the same material",
+)
 
 
 def _patterns(family: Family) -> Sequence[str]:
     if family.type.startswith("equal_"):
         attribute = family.type.removeprefix("equal_")
         patterns = [pattern.replace("{attribute}", attribute) for pattern in _COMPARE]
-        return [*patterns, _MADE_OF] if attribute == "material" else patterns
+        return [*patterns[1:], *_MADE_OF] if attribute == "material" else patterns
     if family.hops == 0:
         return _NO_HOPS[family.type]
     frames = _COUNT if family.type == "count" else _EXIST[: family.hops]
