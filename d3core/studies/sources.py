@@ -21,6 +21,7 @@ from d3core.errors import InputError
 from d3core.files import digest, lock_for, replacing
 from d3core.parallel import chunks, progress
 from d3core.vision import detector, front_ends
+from d3core.vision.detector import Detections
 from d3core.vision.front_ends import Visuals
 from d3core.world import renderer, sampler
 from d3core.world.scenes import Scenes
@@ -88,11 +89,11 @@ def _images(source: Source, scenes: Scenes) -> Scenes | Sequence[Path]:
     return [found[name] for name in scenes.image_filename]
 
 
-def _read_shard(path: Path) -> Visuals | None:
+def _read_shard(path: Path) -> Detections | None:
     """None if the file is absent or damaged; it is then made again."""
     try:
         with np.load(io.BytesIO(path.read_bytes())) as stored:
-            return Visuals(stored["tokens"], stored["mask"])
+            return Detections(*(stored[name] for name in Detections._fields))
     except (OSError, ValueError, KeyError, EOFError, zipfile.BadZipFile):
         return None
 
@@ -116,18 +117,16 @@ def load_visuals(
         return front_ends.see(vision, scenes)
     images, folder = _images(source, scenes), cache_folder(source, runs)
 
-    def shard(rows: slice, wait: bool) -> Visuals | None:
+    def shard(rows: slice, wait: bool) -> Detections | None:
         path = folder / f"{rows.start}.npz"
         with suppress(Timeout), lock_for(path).acquire(blocking=wait):
             if (visuals := _read_shard(path)) is None:
                 network = front_ends.shipped_detector(str(device))
-                visuals = front_ends.see_objects(
-                    front_ends.detect(images[rows], network, jobs=jobs, bar=bar)
-                )
+                visuals = front_ends.detect(images[rows], network, jobs=jobs, bar=bar)
                 with replacing(path) as scratch, scratch.open("wb") as file:
-                    np.savez(file, tokens=visuals.tokens, mask=visuals.mask)
+                    np.savez(file, **visuals._asdict())
                 return visuals
-            bar.total = (bar.total or 0) - len(visuals)
+            bar.total = (bar.total or 0) - len(visuals.features)
             return visuals
         return None
 
@@ -135,4 +134,4 @@ def load_visuals(
     with progress(f"perceive {source.split}", len(scenes), "images") as bar:
         parts = [shard(rows, wait=False) for rows in shards]
         parts = [part or shard(rows, wait=True) for part, rows in zip(parts, shards, strict=True)]
-    return Visuals.join([part for part in parts if part])
+    return front_ends.see_objects(Detections(*map(np.concatenate, zip(*parts, strict=True))))
