@@ -20,6 +20,7 @@ _MODULES = {
     "datasets.question_files": ("read_questions", "write_question_file", "write_questions"),
     "datasets.mixing": ("sample_mix",),
     "datasets.file_mixing": ("mix_files",),
+    "models.base": ("Batch", "Model", "ModelSizes"),
     "studies.config": ("plan_run",),
     "studies.runner": ("train",),
     "studies.catalogue": ("plan_study",),

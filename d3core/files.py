@@ -6,6 +6,7 @@ import os
 import uuid
 from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
+from functools import lru_cache
 from pathlib import Path
 from typing import Any
 
@@ -75,6 +76,21 @@ def write_listing(path: StrPath, header: Header, key: str, records: Iterable[str
         for position, record in enumerate(records):
             file.write((",\n" if position else "\n") + record)
         file.write("\n]\n" if header is None else "\n]}\n")
+
+
+def file_digest(path: Path) -> str:
+    """A short hash of a file's content."""
+    try:
+        about = path.stat()
+        return _file_digest(path.resolve(), about.st_size, about.st_mtime_ns)
+    except OSError as error:
+        raise InputError(f"{path}: {error.strerror}") from error
+
+
+@lru_cache
+def _file_digest(path: Path, size: int, changed: int) -> str:
+    with path.open("rb") as file:
+        return hashlib.file_digest(file, "sha256").hexdigest()[:16]
 
 
 def digest(content: Any) -> str:

@@ -193,7 +193,7 @@ def compare_study(
     **settings: Any,
 ) -> Comparison:
     """Plan a study with the `settings` of `plan_study`, and find or train its runs."""
-    study = plan_study(name, **settings)
+    study = plan_study(name, device=device, **settings)
     return Comparison(
         study, study_records(study, str(runs), device=device, max_minutes=max_minutes)
     )

@@ -20,8 +20,8 @@ _SHARED: dict[str, dict[str, Any]] = {
         "metavar": "DIR",
         "help": "records, weights and caches; default: runs",
     },
-    "--scale": {"default": "book", "help": "smoke or book (the default)"},
-    "--vision": {"default": "objects", "help": "the front end: objects (the default) or scene"},
+    "--scale": {"default": "book", "help": "smoke, book (the default) or paper"},
+    "--vision": {"help": "objects, scene or resnet; default: objects, or resnet at paper scale"},
     "--data": {"metavar": "DIR", "help": "a CoGenT download, in place of our scenes and renders"},
     "--vocab": {"metavar": "FILE", "help": "for HDF5 questions; default: vocab.json beside them"},
     "--skip-missing": {

@@ -16,7 +16,8 @@ _RUN_FLAGS = ("--vision", "--scale", "--data", "--device", "--runs", "--jobs")
 
 
 def _settings(options: Options, *more: str) -> dict[str, Any]:
-    return {name: getattr(options, name) for name in ("vision", "scale", "data", *_RECIPE, *more)}
+    names = ("vision", "scale", "data", "device", "backbone", "precision", "generator", "typed")
+    return {name: getattr(options, name) for name in (*names, *_RECIPE, *more)}
 
 
 def train(options: Options) -> None:
@@ -28,13 +29,15 @@ def train(options: Options) -> None:
 def study(options: Options) -> None:
     """Do the runs of an experiment that a folder lacks."""
     from d3core.parallel import worker_count
-    from d3core.studies.sweep import estimate_minutes, missing_runs
+    from d3core.studies.estimates import estimate_minutes
+    from d3core.studies.sweep import missing_runs
 
     settings = _settings(options, "seeds", "models", "fraction", "base", "d3_sets")
     planned = d3core.plan_study(options.name, **settings)
     todo = missing_runs(planned, options.runs)
     minutes = math.ceil(estimate_minutes(todo, options.runs, worker_count(options.jobs)))
-    summary = f"{len(todo)} of {len(planned.runs)} runs to do, in about {minutes} min"
+    total = len({*planned.runs, *todo})
+    summary = f"{len(todo)} of {total} runs to do, in about {minutes:,} min on a CPU"
     if options.dry_run:
         print(*(f"{run.name}  {run}" for run in todo), summary, sep="\n")
     else:
@@ -60,6 +63,8 @@ def answer(options: Options) -> None:
     scenes = d3core.read_scenes(options.scenes) if options.scenes else None
     settings = {
         "images": options.images,
+        "features": options.features,
+        "model": options.model,
         "skip_missing": options.skip_missing,
         "device": options.device,
     }
@@ -122,11 +127,24 @@ def notebook(options: Options) -> None:
 def _recipe_flags(parser: Parser) -> None:
     for name, kind in _RECIPE.items():
         parser.add_argument(f"--{name.replace('_', '-')}", type=kind, help="default: the scale's")
+    parser.add_argument(
+        "--backbone",
+        help="resnet18, resnet50, resnet101 or a .safetensors file; default: the scale's",
+    )
+    parser.add_argument("--precision", help="fp32 or bf16; default: bf16 on a GPU that has it")
+    parser.add_argument(
+        "--generator", help="for vnmn, sepstem and nsvqa: single-stream, two-stream or nsvqa-parser"
+    )
+    parser.add_argument("--typed", action="store_true", help="generate only well-typed programs")
 
 
 def register(commands: Commands) -> None:
     parser = command(commands, "train", train, "--seed", *_RUN_FLAGS)
-    parser.add_argument("--model", required=True, help="mac or blind")
+    parser.add_argument(
+        "--model",
+        required=True,
+        help="blind, film, mac, gpt2, vnmn-gt, vnmn, sepstem-gt, sepstem, nsvqa or module:Class",
+    )
     parser.add_argument(
         "--train", required=True, metavar="MIX", help="such as 2-hop-a+1-hop-full@0.3"
     )
@@ -156,6 +174,8 @@ def register(commands: Commands) -> None:
     source = parser.add_mutually_exclusive_group(required=True)
     source.add_argument("--scenes", metavar="FILE", help="a scenes file")
     source.add_argument("--images", metavar="DIR", help="a folder of images")
+    source.add_argument("--features", metavar="FILE", help="an HDF5 file of ResNet features")
+    parser.add_argument("--model", metavar="MODULE:CLASS", help="for a run of your own model")
 
     parser = command(commands, "score", score, "--vocab")
     parser.add_argument("predictions", help="a JSON list of {question_index, answer}")

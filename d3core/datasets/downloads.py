@@ -13,6 +13,10 @@ def scenes_file(folder: StrPath, split: str) -> Path:
     return Path(folder, "scenes", f"CLEVR_{split}_scenes.json")
 
 
+def features_file(folder: StrPath, split: str) -> Path:
+    return Path(folder, f"{split}_features.h5")
+
+
 def read_pictured(folder: StrPath, parity: str = "all") -> tuple[Scenes, list[Path]]:
     """The scenes of every split that have their image, and those images.
 

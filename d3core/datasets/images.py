@@ -18,19 +18,28 @@ _SUFFIXES = (".png", ".jpg", ".jpeg")
 _FLOOR_GREY = (118, 118, 118)
 
 
+def open_image(path: StrPath) -> Image.Image:
+    """An image file, upright and in RGB."""
+    try:
+        with Image.open(path) as image:
+            return ImageOps.exif_transpose(image).convert("RGB")
+    except (OSError, ValueError, SyntaxError, Image.DecompressionBombError) as error:
+        raise InputError(f"{path}: cannot be read as an image: {error}") from error
+
+
 def read_image(path: StrPath, size: tuple[int, int]) -> np.ndarray:
     """An image as (height, width, 3) uint8. `size` is (width, height).
 
     CLEVR's field of view is set by the width, so other proportions are cropped or padded in height.
     """
-    try:
-        with Image.open(path) as image:
-            upright = ImageOps.exif_transpose(image).convert("RGB")
-        if upright.height * size[0] > upright.width * size[1]:
-            return np.asarray(ImageOps.fit(upright, size, Image.Resampling.BOX))
-        return np.asarray(ImageOps.pad(upright, size, Image.Resampling.BOX, _FLOOR_GREY))
-    except (OSError, ValueError, SyntaxError, Image.DecompressionBombError) as error:
-        raise InputError(f"{path}: cannot be read as an image: {error}") from error
+    image = open_image(path)
+    if image.height * size[0] > image.width * size[1]:
+        return np.asarray(ImageOps.fit(image, size, Image.Resampling.BOX))
+    if image.height * size[0] < image.width:
+        raise InputError(
+            f"{path}: at {image.width}x{image.height} it is too narrow to hold a scene"
+        )
+    return np.asarray(ImageOps.pad(image, size, Image.Resampling.BOX, _FLOOR_GREY))
 
 
 def list_images(folder: StrPath) -> dict[str, Path]:

@@ -166,6 +166,11 @@ def match_scenes(file: QuestionFile, scenes: Scenes, skip_missing: bool = False)
     return _match(file, names, numbers, "scene", skip_missing)
 
 
+def match_rows(file: QuestionFile, count: int, name: str, skip_missing: bool = False) -> np.ndarray:
+    """Each question's row among `count` that are numbered by `image_index`."""
+    return _match(file, [""] * count, list(range(count)), f"row in {name}", skip_missing)
+
+
 def match_images(
     file: QuestionFile, folder: StrPath, skip_missing: bool = False
 ) -> tuple[np.ndarray, list[Path]]:

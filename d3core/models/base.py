@@ -3,29 +3,44 @@
 from dataclasses import dataclass
 from typing import ClassVar
 
+import torch.nn.functional as F
 from torch import Tensor, nn
+
+from d3core.world.scenes import Scenes
 
 
 @dataclass(frozen=True)
 class Batch:
     """B questions. Words and program tokens are padded with 0, and have no start or end mark."""
 
-    visual: Tensor  # (B, K, ModelSizes.visual) float
+    visual: Tensor  # (B, K, ModelSizes.visual) float: objects, or a grid's cells row by row
     visual_mask: Tensor  # (B, K) bool: which visual tokens are real
     question: Tensor  # (B, L) int64
     program: Tensor  # (B, P) int64, in prefix order; all padding where it is not known
+    scenes: Scenes | None = None  # the front end's scene graphs, if the model `needs_scenes`
 
 
-@dataclass(frozen=True)
-class ModelSizes:
-    """A model's one argument."""
+@dataclass(frozen=True, kw_only=True)
+class Architecture:
+    """The sizes that a scale sets."""
+
+    width: int
+    depth: int
+    embedding: int  # of a word
+    encoder: int  # the question encoder's state
+    stem: int  # channels after the first convolution over a grid
+    hidden: int  # the layer before the answer
+
+
+@dataclass(frozen=True, kw_only=True)
+class ModelSizes(Architecture):
+    """A model's one argument: the scale's `width` and `depth`, and the sizes of its data."""
 
     words: int  # the sizes of the three vocabularies
     program_tokens: int
     answers: int
     visual: int  # numbers in a visual token
-    width: int
-    depth: int
+    grid: int  # the side of the grid that the tokens form; 0 if each is an object
 
 
 class Model(nn.Module):
@@ -33,7 +48,14 @@ class Model(nn.Module):
 
     version: ClassVar[int] = 1  # part of a run's name: raise it when results would change
     sees: ClassVar[bool] = True
+    reads_programs: ClassVar[bool] = False  # in place of the question
+    needs_scenes: ClassVar[bool] = False
+    capturable: ClassVar[bool] = False  # `loss` never waits for the GPU, so CUDA may replay it
 
     def __init__(self, sizes: ModelSizes) -> None:
         super().__init__()
         self.sizes = sizes
+
+    def loss(self, batch: Batch, answers: Tensor) -> Tensor:
+        """What training minimises."""
+        return F.cross_entropy(self(batch), answers)

@@ -7,13 +7,13 @@ from d3core.models.layers import QuestionEncoder
 
 
 class Blind(Model):
-    sees = False
+    sees, capturable = False, True
 
     def __init__(self, sizes: ModelSizes) -> None:
         super().__init__(sizes)
-        self.encoder = QuestionEncoder(sizes.words, sizes.width // 2, sizes.width)
-        self.hidden = nn.Sequential(nn.Linear(sizes.width, 2 * sizes.width), nn.ReLU())
-        self.output = nn.Linear(2 * sizes.width, sizes.answers)
+        self.encoder = QuestionEncoder(sizes.words, sizes.embedding, sizes.encoder)
+        self.hidden = nn.Sequential(nn.Linear(sizes.encoder, sizes.hidden), nn.ReLU())
+        self.output = nn.Linear(sizes.hidden, sizes.answers)
 
     def forward(self, batch: Batch) -> Tensor:
-        return self.output(self.hidden(self.encoder(batch.question)[1]))
+        return self.output(self.hidden(self.encoder(batch.question)[1][0]))

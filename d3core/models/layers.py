@@ -1,30 +1,106 @@
 """Parts that several models share."""
 
+from collections.abc import Callable
+from typing import Any
+
 import torch
+import torch.nn.functional as F
 from torch import Tensor, nn
+
+
+def recur(network: nn.Module, inputs: Tensor, *state: Any) -> Any:
+    """Run a recurrent network in float32, since its fast kernels lack bfloat16 on many devices."""
+    with torch.autocast("cuda" if inputs.is_cuda else "cpu", enabled=False):
+        return network(inputs.float(), *state)
+
+
+def last_word(question: Tensor) -> Tensor:
+    """The position of each question's last word (B, 1)."""
+    return ((question != 0).sum(1, keepdim=True) - 1).clamp(min=0)
+
+
+def take(states: Tensor, positions: Tensor) -> Tensor:
+    """`states` (B, L, width) at `positions` (B, N)."""
+    return states.gather(1, positions[..., None].expand(-1, -1, states.shape[2]))
 
 
 class QuestionEncoder(nn.Module):
     """A bidirectional LSTM. Reversing each question in place is much faster than packing them."""
 
-    def __init__(self, words: int, embedding: int, width: int) -> None:
+    def __init__(self, words: int, embedding: int, width: int, layers: int = 1) -> None:
         super().__init__()
         self.embed = nn.Embedding(words, embedding)
-        self.forwards = nn.LSTM(embedding, width // 2, batch_first=True)
-        self.backwards = nn.LSTM(embedding, width // 2, batch_first=True)
+        inputs = [embedding, *[width] * (layers - 1)]
+        self.forwards, self.backwards = (
+            nn.ModuleList(nn.LSTM(size, width // 2, batch_first=True) for size in inputs)
+            for _ in range(2)
+        )
 
     def forward(self, question: Tensor) -> tuple[Tensor, Tensor]:
-        """Each word's state (B, L, width), and the two final states joined (B, width)."""
-        last = ((question != 0).sum(1, keepdim=True) - 1).clamp(min=0)
+        """Each word's state (B, L, width), and each layer's final states (layers, B, width)."""
+        last = last_word(question)
         mirror = (last - torch.arange(question.shape[1], device=question.device)).clamp(min=0)
-        ahead, _ = self.forwards(self.embed(question))
-        back, _ = self.backwards(self.embed(question.gather(1, mirror)))
-        rows = torch.arange(len(question), device=question.device)
-        final = torch.cat([ahead[rows, last[:, 0]], back[rows, last[:, 0]]], 1)
-        back = back.gather(1, mirror[..., None].expand_as(back))
-        return torch.cat([ahead, back], 2), final
+        states, finals = self.embed(question), []
+        for forwards, backwards in zip(self.forwards, self.backwards, strict=True):
+            ahead, _ = recur(forwards, states)
+            back, _ = recur(backwards, take(states, mirror))
+            states = torch.cat([ahead, take(back, mirror)], 2)
+            finals.append(torch.cat([take(ahead, last), take(back, last)], 2)[:, 0])
+        return states, torch.stack(finals)
 
 
 def attention_bias(mask: Tensor) -> Tensor:
     """What to add to logits so that a softmax ignores padding."""
     return torch.where(mask, 0.0, -1e4)
+
+
+def as_image(tokens: Tensor, side: int) -> Tensor:
+    """Cells (B, side * side, C) as (B, C, side, side), without a copy."""
+    return tokens.unflatten(1, (side, side)).permute(0, 3, 1, 2)
+
+
+def as_tokens(image: Tensor) -> Tensor:
+    return image.permute(0, 2, 3, 1).flatten(1, 2)
+
+
+def with_coordinates(image: Tensor) -> Tensor:
+    """Add two channels that run from -1 to 1 across and down a square grid."""
+    ticks = torch.linspace(-1, 1, image.shape[2], device=image.device).to(image.dtype)
+    plane = torch.stack(torch.meshgrid(ticks, ticks, indexing="xy"), -1)
+    joined = torch.cat([image.permute(0, 2, 3, 1), plane.expand(len(image), -1, -1, -1)], 3)
+    return joined.permute(0, 3, 1, 2)
+
+
+def conv(inputs: int, outputs: int, kernel: int = 3) -> nn.Conv2d:
+    return nn.Conv2d(inputs, outputs, kernel, padding=kernel // 2)
+
+
+def grid_stem(visual: int, narrow: int, width: int) -> nn.Module:
+    return nn.Sequential(conv(visual, narrow), nn.ReLU(), conv(narrow, width), nn.ReLU())
+
+
+def object_stem(visual: int, width: int) -> nn.Module:
+    return nn.Sequential(
+        nn.Linear(visual, width), nn.ReLU(), nn.Linear(width, width), nn.LayerNorm(width)
+    )
+
+
+def largest(image: Tensor) -> Tensor:
+    """Each channel's maximum (B, C). Pooling has a much faster gradient than `amax`."""
+    return F.max_pool2d(image, image.shape[2:]).flatten(1)
+
+
+def summarise(objects: Tensor, mask: Tensor) -> Tensor:
+    """The maximum and the sum (B, 2 * width) of features that are never negative. The sum is
+    what lets a model count objects that look alike."""
+    objects = objects * mask[..., None]
+    return torch.cat([largest(objects[:, None].permute(0, 3, 1, 2)), objects.sum(1) / 3], 1)
+
+
+def initialise(model: nn.Module, scheme: Callable[[Tensor], Tensor]) -> None:
+    """Draw the weights of every linear layer and convolution by `scheme`, and zero the biases."""
+    for layer in model.modules():
+        if isinstance(layer, nn.Linear | nn.Conv2d):
+            scheme(layer.weight)
+            if layer.bias is not None:
+                nn.init.zeros_(layer.bias)

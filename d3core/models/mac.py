@@ -1,56 +1,80 @@
-"""MAC (Hudson and Manning, 2018), reading one token for each object."""
+"""MAC (Hudson and Manning, 2018)."""
 
 import torch
 import torch.nn.functional as F
 from torch import Tensor, nn
 
+from d3core.models import layers
 from d3core.models.base import Batch, Model, ModelSizes
-from d3core.models.layers import QuestionEncoder, attention_bias
 
 
 class MAC(Model):
     """`sizes.depth` steps of control, read and write.
 
-    Beside the objects stands a null token, to attend to when nothing matches. Its share of the
-    attention is also what lets the model count.
+    Objects have no background, so beside them stands a null token, to attend to when nothing
+    matches. Its share of the attention is also what lets the model count.
     """
+
+    capturable = True
 
     def __init__(self, sizes: ModelSizes) -> None:
         super().__init__(sizes)
         d = sizes.width
-        self.encoder = QuestionEncoder(sizes.words, d // 2, d)
-        self.word_norm, self.question_norm = nn.LayerNorm(d), nn.LayerNorm(d)
-        self.stem = nn.Sequential(
-            nn.Linear(sizes.visual, d), nn.ReLU(), nn.Linear(d, d), nn.LayerNorm(d)
-        )
-        self.null = nn.Parameter(torch.randn(d))
+
+        def norm() -> nn.Module:
+            return nn.Identity() if sizes.grid else nn.LayerNorm(d)
+
+        self.encoder = layers.QuestionEncoder(sizes.words, sizes.embedding, d)
+        self.word_norm, self.question_norm, self.control_norm = norm(), norm(), norm()
+        if sizes.grid:
+            self.stem = layers.grid_stem(sizes.visual + 2, sizes.stem, d)
+        else:
+            self.stem, self.null = layers.object_stem(sizes.visual, d), nn.Parameter(torch.randn(d))
         self.queries = nn.Sequential(nn.Linear(d, d), nn.Tanh(), nn.Linear(d, sizes.depth * d))
         self.word_score = nn.Parameter(torch.full((d,), d**-0.5))
         self.first_memory = nn.Parameter(torch.randn(d))
         self.key, self.recall = nn.Linear(d, d), nn.Linear(d, d)
         # The read unit's map of [memory * key; key], in two halves: one is the same at every step.
         self.with_memory, self.without_memory = nn.Linear(d, d, bias=False), nn.Linear(d, d)
+        self.activate = nn.ELU() if sizes.grid else nn.ReLU()
         self.token_score = nn.Parameter(torch.randn(d) * d**-0.5)
-        self.write = nn.Sequential(nn.Linear(2 * d, d), nn.LayerNorm(d))
-        self.hidden = nn.Sequential(nn.Linear(2 * d, 2 * d), nn.ReLU())
-        self.output = nn.Linear(2 * d, sizes.answers)
+        self.write = nn.Sequential(nn.Linear(2 * d, d), norm())
+        self.restate = nn.Linear(d, d) if sizes.grid else nn.Identity()
+        self.hidden = nn.Sequential(nn.Linear(2 * d, sizes.hidden), nn.ReLU())
+        self.output = nn.Linear(sizes.hidden, sizes.answers)
+        if sizes.grid:
+            self._initialise_as_published()
+
+    def _initialise_as_published(self) -> None:
+        layers.initialise(self, nn.init.xavier_uniform_)
+        nn.init.uniform_(self.encoder.embed.weight, -1, 1)
+        for step in self.get_parameter("queries.2.weight").detach().chunk(self.sizes.depth):
+            nn.init.xavier_uniform_(step)
+        for score in (self.word_score, self.token_score):
+            nn.init.xavier_uniform_(score.detach()[None])
+
+    def _knowledge(self, batch: Batch) -> tuple[Tensor, Tensor]:
+        if side := self.sizes.grid:
+            image = layers.with_coordinates(layers.as_image(batch.visual, side))
+            return layers.as_tokens(self.stem(image)), batch.visual_mask
+        null = self.null.expand(len(batch.visual), 1, -1)
+        mask = F.pad(batch.visual_mask, (1, 0), value=True)
+        return torch.cat([null, self.stem(batch.visual)], 1), mask
 
     def forward(self, batch: Batch) -> Tensor:
-        words, question = self.encoder(batch.question)
-        words, question = self.word_norm(words), self.question_norm(question)
+        words, finals = self.encoder(batch.question)
+        words, question = self.word_norm(words), self.question_norm(finals[0])
         # No control depends on an earlier one, so all are found at once.
         queries = self.queries(question).unflatten(1, (self.sizes.depth, -1)) * self.word_score
-        looks = queries @ words.mT + attention_bias(batch.question != 0)[:, None]
-        controls = F.layer_norm(looks.softmax(2) @ words, (self.sizes.width,))
+        looks = queries @ words.mT + layers.attention_bias(batch.question != 0)[:, None]
+        controls = self.control_norm(looks.softmax(2) @ words)
 
-        count = len(question)
-        knowledge = torch.cat([self.null.expand(count, 1, -1), self.stem(batch.visual)], 1)
-        bias = attention_bias(F.pad(batch.visual_mask, (1, 0), value=True))
-        keys = self.key(knowledge)
-        constant, memory = self.without_memory(keys), self.first_memory.expand(count, -1)
-        for control in controls.unbind(1):
-            met = F.relu(self.with_memory(self.recall(memory)[:, None] * keys) + constant)
-            scores = F.relu(control[:, None] * met) @ self.token_score
+        knowledge, mask = self._knowledge(batch)
+        keys, bias = self.key(knowledge), layers.attention_bias(mask)
+        constant, memory = self.without_memory(keys), self.first_memory.expand(len(keys), -1)
+        for control in controls.to(keys.dtype).unbind(1):
+            met = self.activate(self.with_memory(self.recall(memory)[:, None] * keys) + constant)
+            scores = self.activate(control[:, None] * met) @ self.token_score
             read = ((scores + bias).softmax(1)[..., None] * knowledge).sum(1)
             memory = self.write(torch.cat([read, memory], 1))
-        return self.output(self.hidden(torch.cat([memory, question], 1)))
+        return self.output(self.hidden(torch.cat([memory, self.restate(question)], 1)))

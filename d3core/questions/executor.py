@@ -55,11 +55,17 @@ def _apply(
     return matching & (subject if action == "filter" else ~(1 << subject))
 
 
-def execute(program: Program, scenes: Scenes, row: int) -> str:
-    """The answer that `program` gives on scene `row`."""
+def execute(program: Program, scenes: Scenes, row: int, *, take_first: bool = False) -> str:
+    """The answer that `program` gives on scene `row`.
+
+    With `take_first`, as in NS-VQA, a description that fits several objects means the first.
+    """
     objects = [codes for codes in scenes.attributes[row].tolist() if codes[0] >= 0]
     related = scenes.relations[row].tolist()
     results: list[Any] = []
     for step in program:
-        results.append(_apply(step, [results[i] for i in step.inputs], objects, related))
+        inputs = [results[i] for i in step.inputs]
+        if take_first and step.function == "unique":
+            inputs[0] &= -inputs[0]
+        results.append(_apply(step, inputs, objects, related))
     return answer_text(results[-1])

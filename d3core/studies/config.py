@@ -2,38 +2,22 @@
 
 import math
 from dataclasses import asdict, dataclass, replace
-from functools import cached_property
+from functools import cached_property, partial
 from typing import Any
 
 from d3core.datasets.mixing import Mix, parse_mix
 from d3core.errors import InputError, at_least, choose
 from d3core.files import StrPath, digest
-from d3core.models import model_class
+from d3core.models import GENERATORS, PIPELINES, SYMBOLIC, model_class, model_version
+from d3core.models.base import Architecture
 from d3core.questions import english, sampler
+from d3core.studies.scales import load_scale
 from d3core.studies.sources import Source
 from d3core.training import trainer
-from d3core.training.trainer import Recipe
-
-
-@dataclass(frozen=True)
-class Scale:
-    train_scenes: int
-    train_size: int
-    test_scenes: int  # in each palette
-    test_size: int
-    width: int
-    depth: int
-    recipe: Recipe
-
-
-SCALES = {
-    "smoke": Scale(150, 1_000, 50, 100, width=32, depth=2, recipe=Recipe(30, 64, 0.008)),
-    "book": Scale(
-        20_000, 300_000, 1_000, 5_000, width=64, depth=4, recipe=Recipe(5_000, 256, 0.008)
-    ),
-}
-# Questions without hops are few and soon learnt, and so is all that a blind model can learn.
-_SHORT = 4
+from d3core.training.devices import PRECISIONS, precision_for
+from d3core.training.steps import Recipe
+from d3core.vision.resnet import backbone_identity
+from d3core.vision.seeing import FRONT_ENDS, FrontEnd
 
 
 @dataclass(frozen=True)
@@ -41,20 +25,27 @@ class Run:
     """Make one with `plan_run`."""
 
     model: str
-    vision: str
+    front_end: FrontEnd
     scale: str
     train: Mix
     seed: int
     source: Source
     train_size: int
-    width: int
-    depth: int
+    architecture: Architecture
     recipe: Recipe
-    variant: str  # how the recipe departs from the scale's; empty if it does not
-    precision: str = "fp32"
+    precision: str
+    variant: str  # how it departs from the scale's standard run; empty if it does not
+    parts: tuple["Run", ...] = ()  # a pipeline's generator, then its executor if that is trained
+    typed: bool = False
+
+    @property
+    def vision(self) -> str:
+        return self.front_end.name
 
     def identity(self) -> dict[str, Any]:
         """What the name is a hash of. Device, paths and library versions are left out."""
+        roles = zip(("generator", "executor"), self.parts, strict=False)
+        pipeline = {"parts": {role: part.name for role, part in roles}, "typed": self.typed}
         return {
             "model": self.model,
             "vision": self.vision,
@@ -63,33 +54,57 @@ class Run:
             "train_size": self.train_size,
             "seed": self.seed,
             "scenes": self.source.identity(),
-            "width": self.width,
-            "depth": self.depth,
+            "architecture": asdict(self.architecture),
             "recipe": asdict(self.recipe),
             "precision": self.precision,
             "sets": [declared.declaration() for declared, _ in self.train.parts],
             "versions": {
                 "questions": sampler.VERSION,
                 "english": english.VERSION,
-                "model": model_class(self.model).version,
+                "model": model_version(self.model),
                 "trainer": trainer.VERSION,
-                **self.source.vision_versions(self.vision),
+                **self.source.vision_versions(self.front_end),
             },
+            **(pipeline if self.parts else {}),
         }
 
     @cached_property
     def name(self) -> str:
         return digest(self.identity())
 
+    def in_precision(self, precision: str) -> "Run":
+        parts = tuple(part.in_precision(precision) for part in self.parts)
+        return replace(self, precision=precision, parts=parts)
+
     def __str__(self) -> str:
         return f"{self.model} on {self.train}, seed {self.seed}"
+
+
+def _changed(
+    standard: Recipe, steps: int | None, batch_size: int | None, lr: float | None
+) -> Recipe:
+    given = {"steps": steps, "batch_size": batch_size}
+    changes: dict[str, Any] = {k: at_least(k, v, 1) for k, v in given.items() if v is not None}
+    if lr is not None and not (isinstance(lr, int | float) and 0 < lr < math.inf):
+        raise InputError(f"lr must be a positive number, not {lr!r}")
+    return replace(standard, **changes, lr=float(lr or standard.lr))
+
+
+def _front_end(model: str, vision: str, backbone: str) -> FrontEnd:
+    kind = model_class(model)
+    choose("vision", vision, FRONT_ENDS if kind.sees else (*FRONT_ENDS, "none"))
+    if not kind.sees:
+        return FrontEnd("none")
+    if vision == "resnet" and kind.needs_scenes:  # a grid has no scene graph; D3 used the true one
+        return FrontEnd("scene")
+    return FrontEnd(vision, backbone if vision == "resnet" else "")
 
 
 def plan_run(
     model: str,
     train: str | Mix,
     *,
-    vision: str = "objects",
+    vision: str | None = None,
     scale: str = "book",
     seed: int = 0,
     data: StrPath | None = None,
@@ -97,39 +112,60 @@ def plan_run(
     train_size: int | None = None,
     lr: float | None = None,
     batch_size: int | None = None,
+    backbone: StrPath | None = None,
+    generator: str | None = None,
+    typed: bool = False,
+    precision: str | None = None,
+    device: str = "auto",
 ) -> Run:
-    """The run that trains `model` on the mix `train`. What is not given comes from the scale."""
-    sees, mix = model_class(model).sees, parse_mix(train)
-    choose("vision", vision, ("objects", "scene") if sees else ("objects", "scene", "none"))
-    sizes = SCALES[choose("scale", scale, SCALES)]
-    standard, scenes, questions = sizes.recipe, sizes.train_scenes, sizes.train_size
-    if mix.base.hops == 0:
-        scenes, questions = scenes // 2, questions // _SHORT
-    if mix.base.hops == 0 or not sees:
-        standard = replace(standard, steps=standard.steps // _SHORT)
-    if lr is not None and not (isinstance(lr, int | float) and 0 < lr < math.inf):
-        raise InputError(f"lr must be a positive number, not {lr!r}")
-    recipe = replace(
-        standard,
-        steps=standard.steps if steps is None else at_least("steps", steps, 1),
-        batch_size=standard.batch_size
-        if batch_size is None
-        else at_least("batch_size", batch_size, 1),
-        lr=standard.lr if lr is None else float(lr),
-    )
-    changed = [
-        f"{key}={value}" for key, value in asdict(recipe).items() if value != getattr(standard, key)
-    ]
+    """The run that trains `model` on the mix `train`. What is not given comes from the scale.
+
+    `backbone` applies to the `resnet` front end; `generator` and `typed`, to models that run
+    generated programs. `precision` is by default bf16 if `device` is a GPU with it, else fp32.
+    """
+    if model == SYMBOLIC:
+        raise InputError("the symbolic executor is not trained; its model is nsvqa")
+    mix, sizes = parse_mix(train), load_scale(scale)
+    amounts = sizes.data if mix.base.hops else sizes.no_hops
+    source = Source("trainA", amounts["train_scenes"], mix.base.objects, str(data or ""))
+    usual_backbone = "resnet101" if source.features(FrontEnd("resnet")) else sizes.backbone
+    front_end = _front_end(model, vision or sizes.vision, str(backbone or usual_backbone))
+    precision = choose("precision", precision or precision_for(device), PRECISIONS)
+    if not isinstance(typed, bool):
+        raise InputError(f"typed must be True or False, not {typed!r}")
+
+    notes, parts, trained = [], [], model
+    if model in PIPELINES:
+        usual, executor = PIPELINES[model]
+        part = partial(
+            plan_run, train=mix, vision=vision, scale=scale, seed=seed, data=data, steps=steps,
+            train_size=train_size, lr=lr, batch_size=batch_size, backbone=backbone,
+            precision=precision,
+        )  # fmt: skip
+        parts = [part(choose("generator", generator or usual, GENERATORS))]
+        parts += [] if executor == SYMBOLIC else [part(executor)]
+        notes = [f"generator={generator}"] * (parts[0].model != usual) + ["typed"] * typed
+        trained = parts[-1].model
+    grid = front_end.name == "resnet"
+    architecture, standard = sizes.design(trained, grid, bool(mix.base.hops))
+    recipe = _changed(standard, steps, batch_size, lr)
+    notes += [f"{k}={v}" for k, v in asdict(recipe).items() if v != getattr(standard, k)]
+    if grid and front_end.backbone != sizes.backbone:
+        notes.append(f"backbone={backbone_identity(front_end.backbone)}")
     return Run(
         model=model,
-        vision=vision if sees else "none",
+        front_end=front_end,
         scale=scale,
         train=mix,
         seed=at_least("seed", seed, 0),
-        source=Source("trainA", scenes, mix.base.objects, str(data or "")),
-        train_size=questions if train_size is None else at_least("train_size", train_size, 1),
-        width=sizes.width,
-        depth=sizes.depth,
+        source=source,
+        train_size=at_least(
+            "train_size", amounts["train_size"] if train_size is None else train_size, 1
+        ),
+        architecture=architecture,
         recipe=recipe,
-        variant=" ".join([*changed, *(["cogent"] if data else [])]),
+        precision=precision,
+        variant=" ".join(notes + ["cogent"] * bool(data)),
+        parts=tuple(parts),
+        typed=typed and bool(parts),
     )

@@ -1,7 +1,7 @@
 """The fixed test sets, and a model's scores on them."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property, lru_cache
 from pathlib import Path
 from typing import Any
@@ -11,17 +11,21 @@ import torch
 
 from d3core.files import digest
 from d3core.models.base import Model
+from d3core.models.generators import Generator
+from d3core.models.pipeline import Pipeline
 from d3core.questions import english, sampler
 from d3core.questions.answers import wrong_type
 from d3core.questions.sets import QuestionSet, load_set
 from d3core.questions.table import Questions
 from d3core.questions.vocabulary import CLEVR
 from d3core.randomness import generator
-from d3core.studies.config import SCALES, Run
+from d3core.studies.config import Run
 from d3core.studies.records import pack, write_record
+from d3core.studies.scales import load_scale
 from d3core.studies.sources import Source, load_scenes
-from d3core.training.examples import Examples, predict
-from d3core.vision.front_ends import Visuals
+from d3core.training.examples import Examples
+from d3core.training.prediction import predict, same_programs, write_programs
+from d3core.vision.visuals import Visuals
 
 
 @dataclass(frozen=True)
@@ -47,7 +51,7 @@ def exams_for(run: Run, extra: Sequence[str] = ()) -> list[Exam]:
 
     The first is the in-distribution test. A base that lists no tests takes those of `2-hop-a`.
     """
-    base, scale = run.train.base, SCALES[run.scale]
+    base, scale = run.train.base, load_scale(run.scale)
     sets = {base.name: base}
     for declared in map(load_set, (*(base.tests or load_set("2-hop-a").tests), *extra)):
         sets.setdefault(declared.name, declared)
@@ -85,26 +89,46 @@ def percent(flags: np.ndarray) -> float:
     return round(100 * float(flags.mean()), 3)
 
 
+def accuracy(model: Model, examples: Examples, questions: Questions) -> float:
+    """Of the answers; for a generator, of whole programs."""
+    if isinstance(model, Generator):
+        return percent(same_programs(write_programs(model, examples), questions.programs))
+    return percent(predict(model, examples) == questions.answers)
+
+
+def _answer_scores(
+    model: Model, questions: Questions, visuals: Visuals, device: torch.device
+) -> tuple[dict[str, float], np.ndarray]:
+    predicted = shuffled = predict(model, examples_of(questions, visuals, device))
+    if model.sees:  # every scene takes the image of another
+        order = generator(0, "shuffled images").permutation(len(visuals))
+        others = np.roll(order, 1)[np.argsort(order)]
+        swapped = replace(questions, scene_rows=others[questions.scene_rows])
+        shuffled = predict(model, examples_of(swapped, visuals, device))
+    names = np.array(CLEVR.answer.names)
+    mistyped = wrong_type(names[predicted].tolist(), names[questions.answers].tolist())
+    metrics = {
+        "accuracy": percent(predicted == questions.answers),
+        "wrong_type": percent(mistyped),
+        "accuracy_shuffled": percent(shuffled == questions.answers),
+    }
+    return metrics, predicted
+
+
 def evaluate(
     model: Model, questions: Questions, visuals: Visuals, device: torch.device
 ) -> dict[str, Any]:
-    """Metrics and predictions. For `accuracy_shuffled` every scene takes the image of another."""
-    predicted = predict(model, examples_of(questions, visuals, device))
-    order = generator(0, "shuffled images").permutation(len(visuals))
-    others = np.roll(order, 1)[np.argsort(order)]
-    swapped = Visuals(visuals.tokens[others], visuals.mask[others])
-    shuffled = predict(model, examples_of(questions, swapped, device)) if model.sees else predicted
-    names = np.array(CLEVR.answer.names)
-    metrics = {
-        "accuracy": percent(predicted == questions.answers),
-        "wrong_type": percent(
-            wrong_type(names[predicted].tolist(), names[questions.answers].tolist())
-        ),
-        "accuracy_shuffled": percent(shuffled == questions.answers),
-    }
-    return {
-        "n": len(questions),
-        "digest": questions.digest(),
-        "metrics": metrics,
-        "predictions": pack(predicted),
-    }
+    """Metrics, and each question's answer or whether its program was exact, or both."""
+    scores: dict[str, Any] = {"n": len(questions), "digest": questions.digest(), "metrics": {}}
+    if isinstance(model, Pipeline | Generator):
+        writer, typed = (
+            (model.generator, model.typed) if isinstance(model, Pipeline) else (model, False)
+        )
+        programs = write_programs(writer, examples_of(questions, visuals, device), typed)
+        exact = same_programs(programs, questions.programs)
+        scores["metrics"]["program_accuracy"], scores["exact"] = percent(exact), pack(exact)
+        if not isinstance(model, Pipeline):
+            return scores
+        model, questions = model.executor, replace(questions, programs=programs)
+    metrics, predicted = _answer_scores(model, questions, visuals, device)
+    return scores | {"metrics": metrics | scores["metrics"], "predictions": pack(predicted)}

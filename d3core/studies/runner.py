@@ -1,29 +1,33 @@
 """Carries out one run: data, training, scores, record."""
 
 import time
-from collections.abc import Callable, Iterator, Sequence
-from contextlib import contextmanager
+from collections.abc import Callable, Sequence
+from dataclasses import asdict
 from functools import cache
 from pathlib import Path
+from typing import cast
 
 import torch
 
 from d3core.datasets.mixing import sample_mix
 from d3core.files import StrPath, lock_for
-from d3core.models import model_class
-from d3core.models.base import Model, ModelSizes
+from d3core.models import SYMBOLIC, model_class
+from d3core.models.base import Architecture, Model, ModelSizes
+from d3core.models.generators import Generator
+from d3core.models.pipeline import Pipeline
+from d3core.questions.table import Questions
 from d3core.questions.vocabulary import CLEVR
 from d3core.randomness import stream_key
 from d3core.studies import evaluation
+from d3core.studies.cache import load_visuals
 from d3core.studies.config import Run
 from d3core.studies.evaluation import Exam, exam_questions, examples_of
 from d3core.studies.records import Record, environment, read_run, write_record
-from d3core.studies.sources import Source, load_scenes, load_visuals
+from d3core.studies.sources import Source, load_scenes
 from d3core.studies.weights import Trained, load_trained, save_trained, weights_path
-from d3core.training.devices import hardware_name, pick_device
-from d3core.training.examples import predict
+from d3core.training.devices import hardware_name, one_thread, pick_device
 from d3core.training.trainer import fit
-from d3core.vision.front_ends import TOKEN_SIZES, Visuals
+from d3core.vision.visuals import Visuals
 
 _CURVE_QUESTIONS = 1000
 
@@ -41,55 +45,88 @@ def finished(run: Run, runs: StrPath, tests: Sequence[str] = ()) -> Record | Non
     return record if complete else None
 
 
-@contextmanager
-def _one_thread() -> Iterator[None]:
-    """Sums come out the same on any number of cores. A sweep uses the rest for other runs."""
-    before = torch.get_num_threads()
-    torch.set_num_threads(1)
-    try:
-        yield
-    finally:
-        torch.set_num_threads(before)
+def missing_parts(run: Run, runs: StrPath) -> list[Run]:
+    """The parts of a pipeline that have yet to be trained into `runs`."""
+    paths = [record_path(part, runs) for part in run.parts]
+    ready = [path.exists() and weights_path(path).exists() for path in paths]
+    return [part for part, at_hand in zip(run.parts, ready, strict=True) if not at_hand]
+
+
+def new_model(name: str, architecture: Architecture, visuals: Visuals, seed: int) -> Model:
+    torch.manual_seed(stream_key(seed, "weights"))
+    sizes = ModelSizes(
+        **asdict(architecture),
+        words=len(CLEVR.question),
+        program_tokens=len(CLEVR.program),
+        answers=len(CLEVR.answer),
+        visual=visuals.tokens.shape[2],
+        grid=visuals.grid,
+    )
+    return model_class(name)(sizes)
+
+
+def training_questions(run: Run) -> Questions:
+    return sample_mix(run.train, load_scenes(run.source), run.train_size, run.seed, jobs=1)
 
 
 def _train(
     run: Run, path: Path, exam: Exam, see: Callable[[Source], Visuals], device: torch.device
 ) -> tuple[Model, Record]:
     started = time.monotonic()
-    questions = sample_mix(run.train, load_scenes(run.source), run.train_size, run.seed, jobs=1)
-    examples = examples_of(questions, see(run.source), device)
+    model = new_model(run.model, run.architecture, see(exam.source), run.seed).to(device)
     held_out = exam_questions(exam)[:_CURVE_QUESTIONS]
     validation = examples_of(held_out, see(exam.source), device)
+    # A user's model that is wrong shows it here, before the long work.
+    evaluation.accuracy(model, examples_of(held_out[:2], see(exam.source), device), held_out[:2])
+    questions = training_questions(run)
+    examples = examples_of(questions, see(run.source), device)
     prepared = time.monotonic() - started
-
-    torch.manual_seed(stream_key(run.seed, "weights"))
-    words, program_tokens, answers = map(len, (CLEVR.question, CLEVR.program, CLEVR.answer))
-    sizes = ModelSizes(
-        words, program_tokens, answers, TOKEN_SIZES[run.vision], run.width, run.depth
-    )
-    model = model_class(run.model)(sizes)
     history = fit(
         model,
         examples,
         questions.answers,
         run.recipe,
         run.seed,
-        validate=lambda model: evaluation.percent(predict(model, validation) == held_out.answers),
+        precision=run.precision,
+        validate=lambda model: evaluation.accuracy(model, validation, held_out),
         checkpoint=weights_path(path).with_suffix(".checkpoint"),
         label=str(run),
     )
-    save_trained(Trained(run.model, model, run.vision, CLEVR), weights_path(path))
     return model, {
+        "distinct_questions": questions.distinct(),
+        "seconds": {"data": round(prepared, 1), "training": round(history.seconds, 1)},
+        "curve": history.curve,
+    }
+
+
+def _assemble(run: Run, runs: StrPath) -> tuple[Model, Record]:
+    """Join a pipeline's trained parts. Its seconds are theirs together."""
+    paths = [record_path(part, runs) for part in run.parts]
+    generator, *trained = (load_trained(path).model for path in paths)
+    executor = trained[0] if trained else model_class(SYMBOLIC)(generator.sizes)
+    records = [read_run(path) for path in paths]
+    seconds = {
+        task: round(sum(record["seconds"][task] for record in records), 1)
+        for task in ("data", "training")
+    }
+    facts = {
+        "distinct_questions": records[0]["distinct_questions"],
+        "seconds": seconds,
+        "curve": [],
+    }
+    return Pipeline(cast(Generator, generator), executor, run.typed), facts
+
+
+def _new_record(run: Run, model: Model, facts: Record, device: torch.device) -> Record:
+    return {
         "run": run.name,
         "config": run.identity(),
         "variant": run.variant,
         "base": run.train.base.name,
         "studies": [],
-        "distinct_questions": questions.distinct(),
         "parameters": sum(weight.numel() for weight in model.parameters()),
-        "seconds": {"data": round(prepared, 1), "training": round(history.seconds, 1)},
         "environment": environment(hardware_name(device)),
-        "curve": history.curve,
+        **facts,
         "evaluations": {},
     }
 
@@ -106,21 +143,28 @@ def train(
     """Do what is left of a run, and return the path of its record.
 
     A stopped run resumes. A finished one whose weights are at hand is only scored on the `tests`
-    that it lacks. `study` is noted in the record, and `jobs` threads render images.
+    that it lacks. A pipeline first trains those of its parts that `runs` lacks.
+    `study` is noted in the record, and `jobs` threads render images.
     """
     where, path = pick_device(device), record_path(run, runs)
     exams = evaluation.exams_for(run, tests)
-    see = cache(lambda source: load_visuals(source, run.vision, Path(runs), where, jobs))
-    with lock_for(path), _one_thread():
+    see = cache(lambda source: load_visuals(source, run.front_end, Path(runs), str(where), jobs))
+    with lock_for(path), one_thread():
         for exam in exams:  # first, so that a set which cannot be supplied stops the run at once
             evaluation.store_exam(exam, Path(runs))
         earlier = read_run(path) if path.exists() else {}
         if earlier and weights_path(path).exists():
-            model, record = load_trained(path).model.to(where), earlier
+            model, record = load_trained(path, run.model).model, earlier
         else:
             for exam in exams:  # likewise for a missing image
                 see(exam.source)
-            model, record = _train(run, path, exams[0], see, where)
+            for part in missing_parts(run, runs):
+                train(part, runs, device=device, tests=tests, study=study, jobs=jobs)
+            model, facts = (
+                _assemble(run, runs) if run.parts else _train(run, path, exams[0], see, where)
+            )
+            save_trained(Trained(run.model, model, run.front_end, CLEVR), weights_path(path))
+            record = _new_record(run, model, facts, where)
         record["studies"] = sorted({*earlier.get("studies", []), *filter(None, [study])})
         scores = record["evaluations"]
         for exam in [exam for exam in exams if exam.key not in scores]:
@@ -128,7 +172,7 @@ def train(
             for key in [key for key, old in scores.items() if about.items() <= old.items()]:
                 del scores[key]  # an earlier declaration of a set with this name
             scores[exam.key] = about | evaluation.evaluate(
-                model, exam_questions(exam), see(exam.source), where
+                model.to(where), exam_questions(exam), see(exam.source), where
             )
         write_record(path, record)
         weights_path(path).with_suffix(".checkpoint").unlink(missing_ok=True)

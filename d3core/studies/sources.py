@@ -1,32 +1,19 @@
-"""Where a run's scenes come from, and the cache of what the detector sees in them."""
+"""Where a run's scenes and images come from."""
 
-import hashlib
-import io
-import zipfile
-from collections.abc import Sequence
-from contextlib import suppress
 from dataclasses import dataclass, field
 from functools import lru_cache
 from pathlib import Path
 from typing import Any
 
-import numpy as np
-import torch
-from filelock import Timeout
-
-from d3core.datasets.downloads import scenes_file
+from d3core.datasets.downloads import features_file, scenes_file
+from d3core.datasets.feature_files import FeatureRows, features_digest
 from d3core.datasets.images import list_images
 from d3core.datasets.scene_files import read_scenes
 from d3core.errors import InputError
-from d3core.files import digest, lock_for, replacing
-from d3core.parallel import chunks, progress
-from d3core.vision import detector, front_ends
-from d3core.vision.detector import Detections
-from d3core.vision.front_ends import Visuals
+from d3core.files import file_digest
+from d3core.vision.seeing import FrontEnd, Pictures
 from d3core.world import renderer, sampler
 from d3core.world.scenes import Scenes
-
-_SHARD = 496  # images to a cache file, and so the most work that a kill can lose
 
 
 @dataclass(frozen=True)
@@ -39,7 +26,11 @@ class Source:
     data: str = field(default="", repr=False)
 
     def identity(self) -> dict[str, Any]:
-        origin = _file_digest(scenes_file(self.data, self.split)) if self.data else sampler.VERSION
+        origin: int | str = sampler.VERSION
+        if self.data:
+            if not (path := scenes_file(self.data, self.split)).is_file():
+                raise InputError(f"{path}: there is no such file; data must be a CoGenT download")
+            origin = file_digest(path)
         return {
             "split": self.split,
             "count": self.count,
@@ -47,24 +38,19 @@ class Source:
             "origin": origin,
         }
 
-    def vision_versions(self, vision: str) -> dict[str, int]:
+    def features(self, front_end: FrontEnd) -> Path | None:
+        """The file of features that stands in for the images, if there is one."""
+        path = features_file(self.data, self.split)
+        return path if self.data and front_end.name == "resnet" and path.is_file() else None
+
+    def vision_versions(self, front_end: FrontEnd) -> dict[str, int | str]:
         """The version of each part that stands between these scenes and a model."""
-        drawn = {"renderer": renderer.VERSION} if vision == "objects" and not self.data else {}
-        return vision_versions(vision) | drawn
-
-
-def vision_versions(vision: str) -> dict[str, int]:
-    seen = {"front_end": front_ends.VERSION} if vision != "none" else {}
-    return seen | ({"detector": detector.VERSION} if vision == "objects" else {})
-
-
-@lru_cache
-def _file_digest(path: Path) -> str:
-    try:
-        with path.open("rb") as file:
-            return hashlib.file_digest(file, "sha256").hexdigest()[:16]
-    except OSError as error:
-        raise InputError(f"{path}: {error.strerror}; data must be a CoGenT download") from error
+        versions = front_end.versions()
+        if path := self.features(front_end):
+            versions["features"] = features_digest(path)
+        if front_end.name in ("objects", "resnet") and not self.data:
+            versions["renderer"] = renderer.VERSION
+        return versions
 
 
 @lru_cache(maxsize=6)
@@ -79,59 +65,15 @@ def load_scenes(source: Source) -> Scenes:
     return scenes[(source.objects[0] <= sizes) & (sizes <= source.objects[1])][: source.count]
 
 
-def _images(source: Source, scenes: Scenes) -> Scenes | Sequence[Path]:
+def pictures(source: Source, front_end: FrontEnd) -> Pictures:
+    """What the front end is given for each scene."""
+    scenes = load_scenes(source)
     if not source.data:
         return scenes
+    if path := source.features(front_end):
+        return FeatureRows.of(path, scenes.image_index)
     folder = Path(source.data, "images", source.split)
     found = list_images(folder)
     if missing := [name for name in scenes.image_filename if name not in found]:
         raise InputError(f"{folder}: {len(missing):,} images are missing, such as {missing[0]!r}")
     return [found[name] for name in scenes.image_filename]
-
-
-def _read_shard(path: Path) -> Detections | None:
-    """None if the file is absent or damaged; it is then made again."""
-    try:
-        with np.load(io.BytesIO(path.read_bytes())) as stored:
-            return Detections(*(stored[name] for name in Detections._fields))
-    except (OSError, ValueError, KeyError, EOFError, zipfile.BadZipFile):
-        return None
-
-
-def cache_folder(source: Source, runs: Path) -> Path:
-    return runs / "cache" / digest([source.identity(), source.vision_versions("objects")])
-
-
-def unseen_images(source: Source, runs: Path) -> int:
-    """About how many images the cache still lacks."""
-    return max(0, source.count - _SHARD * len(list(cache_folder(source, runs).glob("*.npz"))))
-
-
-def load_visuals(
-    source: Source, vision: str, runs: Path, device: torch.device, jobs: int | None
-) -> Visuals:
-    """The front end's tokens. The detector runs once for each image: processes that need the same
-    images share the work, each taking the shards that no other is busy with."""
-    scenes = load_scenes(source)
-    if vision != "objects":
-        return front_ends.see(vision, scenes)
-    images, folder = _images(source, scenes), cache_folder(source, runs)
-
-    def shard(rows: slice, wait: bool) -> Detections | None:
-        path = folder / f"{rows.start}.npz"
-        with suppress(Timeout), lock_for(path).acquire(blocking=wait):
-            if (visuals := _read_shard(path)) is None:
-                network = front_ends.shipped_detector(str(device))
-                visuals = front_ends.detect(images[rows], network, jobs=jobs, bar=bar)
-                with replacing(path) as scratch, scratch.open("wb") as file:
-                    np.savez(file, **visuals._asdict())
-                return visuals
-            bar.total = (bar.total or 0) - len(visuals.features)
-            return visuals
-        return None
-
-    shards = chunks(len(scenes), _SHARD)
-    with progress(f"perceive {source.split}", len(scenes), "images") as bar:
-        parts = [shard(rows, wait=False) for rows in shards]
-        parts = [part or shard(rows, wait=True) for part, rows in zip(parts, shards, strict=True)]
-    return front_ends.see_objects(Detections(*map(np.concatenate, zip(*parts, strict=True))))

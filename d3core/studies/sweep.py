@@ -20,35 +20,25 @@ from d3core.files import StrPath
 from d3core.parallel import worker_count
 from d3core.studies.catalogue import Study
 from d3core.studies.config import Run
-from d3core.studies.evaluation import exams_for
+from d3core.studies.estimates import estimate_minutes
 from d3core.studies.records import Record, shipped
-from d3core.studies.runner import finished, note_study, record_path, train
-from d3core.studies.sources import unseen_images
-from d3core.studies.weights import weights_path
+from d3core.studies.runner import finished, missing_parts, note_study, record_path, train
 from d3core.training.devices import pick_device
 
-# Rough core-seconds on a laptop, at book scale, for estimates alone.
-_PER_IMAGE, _PER_SCENE, _PER_RUN = 0.02, 0.0006, 8.0
-_PER_SAMPLE = {"blind": 0.00008, "mac": 0.0002}
+
+def _with_parts(wanted: Sequence[Run], runs: StrPath) -> list[Run]:
+    """These runs and the parts that they need. Pipelines come last, so that no worker waits."""
+    parts = [part for run in wanted for part in missing_parts(run, runs)]
+    return sorted(dict.fromkeys([*wanted, *parts]), key=lambda run: bool(run.parts))
 
 
 def missing_runs(study: Study, runs: StrPath) -> list[Run]:
-    return [run for run in study.runs if finished(run, runs, study.tests) is None]
+    return _with_parts([run for run in study.runs if not finished(run, runs, study.tests)], runs)
 
 
-def estimate_minutes(todo: Sequence[Run], runs: StrPath, jobs: int = 1) -> float:
-    """About how long these runs take on `jobs` CPU cores."""
-    seen = [run for run in todo if run.vision == "objects"]
-    sources = {run.source for run in seen} | {
-        exam.source for run in seen for exam in exams_for(run)
-    }
-    seconds = _PER_IMAGE * sum(unseen_images(source, Path(runs)) for source in sources)
-    for run in todo:
-        seconds += _PER_RUN
-        if not weights_path(record_path(run, runs)).exists():
-            samples = run.recipe.steps * run.recipe.batch_size
-            seconds += _PER_SCENE * run.source.count + _PER_SAMPLE[run.model] * samples
-    return seconds / 60 / max(1, min(jobs, len(todo)))
+def stored_record(run: Run, tests: Sequence[str] = ()) -> Record | None:
+    """The shipped record of a run. Those were made on a CPU, and stand for a GPU's too."""
+    return finished(run.in_precision("fp32"), shipped("records"), tests)
 
 
 def _start_worker(rows: Any) -> None:
@@ -125,11 +115,11 @@ def study_records(
     `runs`, unless that would take more than `max_minutes`."""
 
     def find(run: Run) -> Record | None:
-        return finished(run, runs, study.tests) or finished(run, shipped("records"), study.tests)
+        return finished(run, runs, study.tests) or stored_record(run, study.tests)
 
     if not isinstance(max_minutes, int | float):
         raise InputError(f"max_minutes must be a number, not {max_minutes!r}")
-    if todo := [run for run in study.runs if find(run) is None]:
+    if todo := _with_parts([run for run in study.runs if find(run) is None], runs):
         cores = worker_count(None)
         minutes = estimate_minutes(todo, runs, cores)
         print(f"Missing, at about {math.ceil(minutes)} min in all:", *todo, sep="\n  ")

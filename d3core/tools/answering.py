@@ -3,21 +3,22 @@
 import warnings
 from collections import Counter
 from collections.abc import Sequence
-from pathlib import Path
 from typing import Any
 
 import numpy as np
 
-from d3core.datasets.question_files import QuestionFile, match_images, match_scenes
+from d3core.datasets.feature_files import FeatureRows
+from d3core.datasets.question_files import QuestionFile, match_images, match_rows, match_scenes
 from d3core.errors import InputError
 from d3core.files import StrPath
-from d3core.parallel import progress
+from d3core.parallel import chunks, progress
 from d3core.questions.executor import IllPosedError, execute
-from d3core.questions.programs import parse_program
-from d3core.questions.vocabulary import UNKNOWN, Tokens, padded, tokenise
+from d3core.questions.programs import parse_program, to_prefix
+from d3core.questions.vocabulary import SPECIAL, UNKNOWN, Tokens, padded, tokenise
 from d3core.world.scenes import Scenes
 
 Predictions = list[dict[str, Any]]
+_IMAGES_AT_ONCE = 512
 
 
 def execute_questions(
@@ -64,41 +65,89 @@ def _words(file: QuestionFile, positions: Sequence[int], known: Tokens) -> np.nd
     return padded(rows)
 
 
+def _programs(file: QuestionFile, positions: Sequence[int], known: Tokens) -> np.ndarray:
+    rows = []
+    for position in positions:
+        with file.at(position):
+            tokens = to_prefix(parse_program(file.records[position].get("program")))
+            if unknown := [token for token in tokens if token not in known.numbers]:
+                raise InputError(f"the model has no module for {unknown[0]}")
+        rows.append([known.numbers[token] for token in tokens])
+    return padded(rows)
+
+
+def _pictures(
+    file: QuestionFile,
+    scenes: Scenes | None,
+    images: StrPath | None,
+    features: StrPath | None,
+    skip_missing: bool,
+) -> tuple[np.ndarray, Any]:
+    """Each question's row, and the pictures, which can be indexed with an array of rows."""
+    if [scenes, images, features].count(None) != 2:
+        raise InputError("give one of scenes, images and features")
+    if scenes is not None:
+        return match_scenes(file, scenes, skip_missing), scenes
+    if images is not None:
+        rows, paths = match_images(file, images, skip_missing)
+        return rows, np.array(paths, object)
+    stored = FeatureRows.of(str(features))
+    return match_rows(file, len(stored), str(features), skip_missing), stored
+
+
 def answer_questions(
     file: QuestionFile,
     run: StrPath,
     *,
     scenes: Scenes | None = None,
     images: StrPath | None = None,
+    features: StrPath | None = None,
+    model: str | None = None,
     skip_missing: bool = False,
     device: str = "auto",
 ) -> Predictions:
-    """Answer from each question's text with a trained run, given `scenes` or a folder of `images`.
+    """Answer with a trained run, given `scenes`, a folder of `images` or a file of `features`.
 
     Scenes are rendered for a run that reads pixels, and images perceived for one that reads scenes.
+    A run of your own model needs its `model`, as `module:Class`. Where a program of `nsvqa` fails,
+    the answer is None.
     """
+    from d3core.models import GENERATORS
     from d3core.studies.weights import load_trained
     from d3core.training.devices import pick_device
-    from d3core.training.examples import Examples, predict
-    from d3core.vision.front_ends import see
+    from d3core.training.examples import Examples
+    from d3core.training.prediction import predict
 
-    trained, where = load_trained(run), pick_device(device)
-    if scenes is not None and images is None:
-        rows = match_scenes(file, scenes, skip_missing)
-    elif scenes is None and images is not None:
-        rows, paths = match_images(file, images, skip_missing)
-    else:
-        raise InputError("give either scenes or images")
+    trained, where = load_trained(run, model), pick_device(device)
+    if trained.name in GENERATORS:
+        raise InputError(f"{run}: {trained.name} only writes programs; use a run of vnmn or nsvqa")
+    network, vocabulary = trained.model.to(where), trained.vocabulary
+    rows, pictures = _pictures(file, scenes, images, features, skip_missing)
     if not (positions := np.flatnonzero(rows >= 0).tolist()):
         return []
-    words = _words(file, positions, trained.vocabulary.question)
+    words = programs = np.zeros((len(positions), 1), np.uint8)
+    if network.reads_programs:
+        programs = _programs(file, positions, vocabulary.program)
+    else:
+        words = _words(file, positions, vocabulary.question)
     needed, image_rows = np.unique(rows[positions], return_inverse=True)
-    source: Scenes | list[Path] = (
-        [paths[row] for row in needed] if scenes is None else scenes[needed]
-    )
-    no_programs = np.zeros((len(words), 1), np.uint8)
-    examples = Examples(see(trained.vision, source), image_rows, words, no_programs, where)
-    answers, names = predict(trained.model.to(where), examples), trained.vocabulary.answer.names
+    answers = np.zeros(len(positions), np.int64)
+    with progress("answer", len(positions), "questions") as bar:
+        for part in chunks(len(needed), _IMAGES_AT_ONCE):
+            visuals = trained.front_end.see(pictures[needed[part]], str(where))
+            given, known = visuals.tokens.shape[1:], (network.sizes.grid**2, network.sizes.visual)
+            if visuals.grid and given != known:
+                raise InputError(
+                    f"{features or run}: the grids have (cells, channels) of {given}, "
+                    f"but the run was trained on {known}"
+                )
+            asked = (part.start <= image_rows) & (image_rows < part.stop)
+            examples = Examples(
+                visuals, image_rows[asked] - part.start, words[asked], programs[asked], where
+            )
+            answers[asked] = predict(network, examples)
+            bar.update(len(examples))
+    names = [None if name in SPECIAL else name for name in vocabulary.answer.names]
     return [
         {"question_index": file.index(position), "answer": names[answer]}
         for position, answer in zip(positions, answers, strict=True)

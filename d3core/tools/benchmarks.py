@@ -29,7 +29,8 @@ from d3core.studies.weights import load_trained
 from d3core.tools.perception import detection_scores, perceive
 from d3core.training.devices import hardware_name
 from d3core.vision import detector
-from d3core.vision.front_ends import detect, scenes_from, see
+from d3core.vision.front_ends import detect, scenes_from
+from d3core.vision.seeing import FrontEnd
 from d3core.world import renderer
 from d3core.world.sampler import sample_scenes
 
@@ -124,11 +125,11 @@ def benchmark_detector(
 def benchmark_real_images(study: Study, runs: StrPath, clevr: StrPath) -> Record:
     """Score a study's runs on its test sets, generated on the real scenes with an odd index:
     once from their real images, and once from our renders of them."""
-    if any(run.vision == "scene" for run in study.runs):
-        raise InputError("this benchmark needs runs that read pixels")
+    if any(run.vision not in ("objects", "none") for run in study.runs):
+        raise InputError("this benchmark needs runs with the objects front end")
     models = [load_trained(record_path(run, runs)) for run in study.runs]
     scenes, paths = read_pictured(clevr, "odd")
-    views = {"real": see("objects", paths), "rendered": see("objects", scenes)}
+    views = {"real": FrontEnd("objects").see(paths), "rendered": FrontEnd("objects").see(scenes)}
     rows = []
     for declared in dict.fromkeys(exam.questions for exam in exams_for(study.runs[0])):
         questions = sample_questions(declared, scenes, _QUESTIONS_PER_REAL_SCENE * len(scenes))

@@ -7,9 +7,9 @@ from d3core.analysis.results import text_table
 from d3core.files import StrPath
 from d3core.parallel import worker_count
 from d3core.studies.catalogue import plan_study
-from d3core.studies.records import Record, read_run, shipped
-from d3core.studies.runner import finished
-from d3core.studies.sweep import estimate_minutes, missing_runs, run_study
+from d3core.studies.estimates import estimate_minutes
+from d3core.studies.records import Record, read_run
+from d3core.studies.sweep import missing_runs, run_study, stored_record
 
 _COLUMNS = {
     "in distribution": ("2-hop-a", "a"),
@@ -35,7 +35,7 @@ def quickstart(
     runs: StrPath, *, scale: str = "book", device: str = "auto", jobs: int | None = None
 ) -> str:
     """Train seed 0 of the `length` study into `runs`, and return a table of accuracies."""
-    study = plan_study("length", scale=scale, seeds=0)
+    study = plan_study("length", scale=scale, seeds=0, models="mac", device=device)
     if todo := missing_runs(study, runs):
         minutes = math.ceil(estimate_minutes(todo, runs, min(worker_count(jobs), 2)))
         print(
@@ -46,7 +46,7 @@ def quickstart(
     lines: list[list[object]] = [["model", "trained on", "run", *_COLUMNS]]
     for run, path in zip(study.runs, run_study(study, runs, jobs=jobs, device=device), strict=True):
         lines.append(_line("yours", read_run(path)))
-        if stored := finished(run, shipped("records")):
+        if stored := stored_record(run):
             lines.append(_line("stored", stored))
     title = (
         f"Accuracy (%) at {scale} scale, from pixels, seed 0. The last four tests use palette B."

@@ -3,11 +3,15 @@
 import platform
 import shutil
 import warnings
+from collections.abc import Iterator
+from contextlib import contextmanager
 from pathlib import Path
 
 import torch
 
 from d3core.errors import InputError
+
+PRECISIONS = ("fp32", "bf16")
 
 
 def pick_device(name: str = "auto") -> torch.device:
@@ -30,6 +34,25 @@ def pick_device(name: str = "auto") -> torch.device:
 
 def _has_gpu() -> bool:
     return torch.cuda.is_available() or shutil.which("nvidia-smi") is not None
+
+
+def precision_for(name: str) -> str:
+    """bf16 for a GPU that has it. One that is named may be on another machine, as on a cluster."""
+    if not str(name).startswith("cuda") and pick_device(name).type != "cuda":
+        return "fp32"
+    lacks_it = torch.cuda.is_available() and not torch.cuda.is_bf16_supported(False)
+    return "fp32" if lacks_it else "bf16"
+
+
+@contextmanager
+def one_thread() -> Iterator[None]:
+    """Sums come out the same on any number of cores. A sweep uses the rest for other runs."""
+    before = torch.get_num_threads()
+    torch.set_num_threads(1)
+    try:
+        yield
+    finally:
+        torch.set_num_threads(before)
 
 
 def hardware_name(device: torch.device) -> str:

@@ -4,13 +4,38 @@ from collections.abc import Iterator
 
 import numpy as np
 import torch
+from torch import Tensor
 
 from d3core.models.base import Batch, Model
 from d3core.parallel import chunks
 from d3core.randomness import generator
-from d3core.vision.front_ends import Visuals
+from d3core.vision.visuals import Visuals
 
-_POOL = 16  # batches whose questions are sorted by length together
+_DEVICE_SHARE = 0.6  # of a GPU's free memory, which a set's grids may take
+
+
+def to_device(values: np.ndarray, device: torch.device) -> Tensor:
+    """Copy without making the host wait for work that the GPU has yet to do."""
+    tensor = torch.from_numpy(np.ascontiguousarray(values))
+    return (
+        tensor.pin_memory().to(device, non_blocking=True)
+        if device.type == "cuda"
+        else tensor.to(device)
+    )
+
+
+def _resident(visuals: Visuals, device: torch.device) -> Tensor | None:
+    """All the tokens on the device; None where they are better read from disk as needed."""
+    if isinstance(visuals.tokens, np.ndarray):
+        return torch.from_numpy(visuals.tokens).to(device)
+    if device.type != "cuda":
+        return None
+    if 2 * np.prod(visuals.tokens.shape) > _DEVICE_SHARE * torch.cuda.mem_get_info(device)[0]:
+        return None
+    held = torch.empty(visuals.tokens.shape, dtype=torch.float16, device=device)
+    for part in chunks(len(held), 256):
+        held[part] = torch.from_numpy(visuals.tokens[np.arange(part.start, part.stop)])
+    return held
 
 
 class Examples:
@@ -24,53 +49,63 @@ class Examples:
         programs: np.ndarray,
         device: torch.device,
     ) -> None:
-        self.device = device
-        self.visual, self.visual_mask, self.image_rows, self.words, self.programs = (
-            torch.tensor(array, device=device)
-            for array in (visuals.tokens, visuals.mask, image_rows, words, programs)
+        self.visuals, self.host_image_rows, self.device = visuals, image_rows, device
+        self.visual = _resident(visuals, device)
+        # Spare padding, so that a batch's lengths can be rounded up.
+        self.words, self.programs = (
+            torch.tensor(np.pad(tokens, ((0, 0), (0, 4))), device=device)
+            for tokens in (words, programs)
         )
+        self.visual_mask = torch.tensor(visuals.mask, device=device)
+        self.image_rows = torch.tensor(image_rows, device=device)
         # Lengths stay on the host, so that trimming a batch never waits for the device.
         counts = (visuals.mask.sum(1)[image_rows], (words != 0).sum(1), (programs != 0).sum(1))
-        self.lengths = np.stack(counts, 1).astype(np.int16)
+        self.lengths = np.stack(counts, 1).astype(np.int32)
 
     def __len__(self) -> int:
         return len(self.lengths)
 
-    def batch(self, rows: np.ndarray) -> Batch:
+    def batch(self, rows: np.ndarray, *, scenes: bool = False, few_shapes: bool = False) -> Batch:
+        """With `few_shapes`, lengths are rounded up, so that few CUDA graphs serve all batches."""
         objects, words, steps = self.lengths[rows].max(0).clip(min=1).tolist()
-        chosen = torch.from_numpy(rows).to(self.device, non_blocking=True)
-        images = self.image_rows[chosen]
+        if few_shapes:
+            objects, words, steps = self.visual_mask.shape[1], words + -words % 4, steps + steps % 2
+        chosen = to_device(rows, self.device)
+        images, host_images = self.image_rows[chosen], self.host_image_rows[rows]
+        if self.visual is None:
+            visual = to_device(self.visuals.tokens[host_images], self.device)
+        else:
+            visual = self.visual[:, :objects].index_select(0, images)
         return Batch(
-            visual=self.visual[images, :objects].float(),
+            visual=visual.float(),
             visual_mask=self.visual_mask[images, :objects],
             question=self.words[chosen, :words].long(),
             program=self.programs[chosen, :steps].long(),
+            scenes=self.visuals.scenes[host_images] if scenes and self.visuals.scenes else None,
         )
 
-    def schedule(self, size: int, seed: int, first_step: int) -> Iterator[np.ndarray]:
-        """The rows of each training step from `first_step` on, for ever. The questions of a batch
-        are of similar length, so that little work goes on padding."""
+    def _cost(self, model: Model) -> np.ndarray:
+        return self.lengths[:, 2 if model.reads_programs else 1]
+
+    def schedule(
+        self, model: Model, size: int, pool: int, seed: int, first_step: int = 0
+    ) -> Iterator[np.ndarray]:
+        """The rows of each training step from `first_step` on, for ever. Each `pool` batches are
+        sorted together by the length of what `model` reads, so that little work goes on padding."""
         size = min(size, len(self))
         per_epoch = len(self) // size
         epoch, skipped = divmod(first_step, per_epoch)
         while True:
             random = generator(seed, f"batches/{epoch}")
             order = random.permutation(len(self))[: per_epoch * size]
-            order = order[
-                np.lexsort((self.lengths[order, 1], np.arange(len(order)) // (size * _POOL)))
-            ]
+            pools = np.arange(len(order)) // (size * pool)
+            order = order[np.lexsort((self._cost(model)[order], pools))]
             yield from order.reshape(per_epoch, size)[random.permutation(per_epoch)][skipped:]
             epoch, skipped = epoch + 1, 0
 
-
-@torch.inference_mode()
-def predict(model: Model, examples: Examples) -> np.ndarray:
-    """The number of the likeliest answer to each question."""
-    was_training = model.training
-    model.eval()
-    order = np.argsort(examples.lengths[:, 1], kind="stable")
-    answers = np.zeros(len(examples), np.int64)
-    for part in chunks(len(order), 256):
-        answers[order[part]] = model(examples.batch(order[part])).argmax(1).cpu().numpy()
-    model.train(was_training)
-    return answers
+    def in_order(self, model: Model) -> Iterator[tuple[np.ndarray, Batch]]:
+        """Every question once, shortest first, each batch with its rows."""
+        order = np.argsort(self._cost(model), kind="stable")
+        scenes = any(part.needs_scenes for part in model.modules() if isinstance(part, Model))
+        for part in chunks(len(order), 64 if self.visuals.grid else 256):
+            yield order[part], self.batch(order[part], scenes=scenes)

@@ -11,28 +11,19 @@ from pathlib import Path
 
 import numpy as np
 import torch
-import torch.nn.functional as F
 
 from d3core.errors import TrainingError
 from d3core.files import check_format, located, replacing
 from d3core.models.base import Model
 from d3core.parallel import progress
 from d3core.training.examples import Examples
-from d3core.training.muon import muon_and_adamw, set_rates
+from d3core.training.steps import Recipe, Stepper
 
 VERSION = 1
 CHECKPOINT_FORMAT = 1
 _CURVE_POINTS = 20
 _CHECKPOINT_SECONDS = 20.0
-
-
-@dataclass(frozen=True)
-class Recipe:
-    steps: int
-    batch_size: int
-    lr: float  # Muon's peak rate; AdamW's is half of it
-    weight_decay: float = 0.05
-    clip: float = 1.0  # the largest norm of the gradient
+_SAVING_SHARE = 0.02  # of the time; a large model is saved less often
 
 
 @dataclass
@@ -42,23 +33,24 @@ class History:
     curve: list[dict[str, float]] = field(default_factory=list)
 
 
-def _save(
-    path: Path, model: Model, optimisers: list[torch.optim.Optimizer], history: History
-) -> None:
+def _save(path: Path, stepper: Stepper, history: History) -> None:
+    cuda = stepper.device.type == "cuda"
     state = {
         "format": CHECKPOINT_FORMAT,
-        "model": model.state_dict(),
-        "optimisers": [optimiser.state_dict() for optimiser in optimisers],
+        "model": stepper.model.state_dict(),
+        "optimisers": [optimiser.state_dict() for optimiser in stepper.optimisers],
         "history": vars(history),
+        "total": stepper.total,
         "random": torch.get_rng_state(),
+        "cuda_random": torch.cuda.get_rng_state(stepper.device) if cuda else None,
     }
     content = io.BytesIO()
     torch.save(state, content)
     with replacing(path) as scratch:
-        scratch.write_bytes(content.getvalue())
+        scratch.write_bytes(content.getbuffer())
 
 
-def _resume(path: Path, model: Model, optimisers: list[torch.optim.Optimizer]) -> History:
+def _resume(path: Path, stepper: Stepper) -> History:
     if not path.exists():
         return History()
     try:
@@ -67,11 +59,14 @@ def _resume(path: Path, model: Model, optimisers: list[torch.optim.Optimizer]) -
         warnings.warn(f"{path}: the checkpoint is damaged, so training starts again", stacklevel=2)
         return History()
     with located(str(path)):
-        check_format(state.get("format"), CHECKPOINT_FORMAT)
-    model.load_state_dict(state["model"])
-    for optimiser, saved in zip(optimisers, state["optimisers"], strict=True):
+        check_format(state.get("format") if isinstance(state, dict) else None, CHECKPOINT_FORMAT)
+    stepper.model.load_state_dict(state["model"])
+    for optimiser, saved in zip(stepper.optimisers, state["optimisers"], strict=True):
         optimiser.load_state_dict(saved)
+    stepper.total.copy_(state["total"])
     torch.set_rng_state(state["random"])
+    if state["cuda_random"] is not None and stepper.device.type == "cuda":
+        torch.cuda.set_rng_state(state["cuda_random"], stepper.device)
     return History(**state["history"])
 
 
@@ -82,44 +77,38 @@ def fit(
     recipe: Recipe,
     seed: int,
     *,
+    precision: str = "fp32",
     validate: Callable[[Model], float] | None = None,
     checkpoint: Path | None = None,
     label: str = "train",
 ) -> History:
     """Train `model` in place. The last weights stand: `validate` is only recorded in the curve."""
-    model.to(examples.device).train()
-    optimisers = muon_and_adamw(model, recipe.lr, recipe.lr / 2, recipe.weight_decay)
-    history = _resume(checkpoint, model, optimisers) if checkpoint else History()
-    batches = examples.schedule(recipe.batch_size, seed, history.step)
-    stride, saved_at = math.ceil(recipe.steps / _CURVE_POINTS), time.monotonic()
+    stepper = Stepper(model, examples, answers, recipe, precision)
+    history = _resume(checkpoint, stepper) if checkpoint else History()
+    batches = examples.schedule(model, recipe.batch_size, recipe.pool, seed, history.step)
+    stride, began = math.ceil(recipe.steps / _CURVE_POINTS), time.monotonic() - history.seconds
+    due = time.monotonic() + _CHECKPOINT_SECONDS
     with progress(label, recipe.steps, "steps", history.step) as bar:
         while history.step < recipe.steps:
-            started, steps = time.monotonic(), min(stride, recipe.steps - history.step)
-            total = torch.zeros((), device=examples.device)
-            for step in range(history.step, history.step + steps):
-                rows = next(batches)
-                truth = torch.from_numpy(answers[rows]).to(examples.device, non_blocking=True)
-                loss = F.cross_entropy(model(examples.batch(rows)), truth.long())
-                model.zero_grad()
-                loss.backward()
-                torch.nn.utils.clip_grad_norm_(model.parameters(), recipe.clip, foreach=True)
-                set_rates(optimisers, step, recipe.steps)
-                for optimiser in optimisers:
-                    optimiser.step()
-                total += loss.detach()
-                bar.update()
-            history.step += steps
-            if not math.isfinite(mean := total.item() / steps):
+            stepper(history.step, next(batches))
+            history.step += 1
+            bar.update()
+            at_point = history.step % stride == 0 or history.step == recipe.steps
+            if not at_point and time.monotonic() < due:
+                continue
+            if not math.isfinite(total := stepper.total.item()):
                 raise TrainingError(
-                    f"{label}: the loss is {mean} by step {history.step}; lower the lr"
+                    f"{label}: the loss is {total} by step {history.step}; lower the lr"
                 )
-            point = {"step": history.step, "loss": round(mean, 4)}
-            if validate:
-                point["accuracy"] = round(validate(model), 2)
-            history.curve.append(point)
-            history.seconds += time.monotonic() - started
-            bar.set_postfix({k: v for k, v in point.items() if k != "step"}, refresh=False)
-            if checkpoint and time.monotonic() - saved_at >= _CHECKPOINT_SECONDS:
-                _save(checkpoint, model, optimisers, history)
-                saved_at = time.monotonic()
+            if at_point:
+                point = {"loss": round(total / ((history.step - 1) % stride + 1), 4)}
+                point |= {"accuracy": round(validate(model), 2)} if validate else {}
+                history.curve.append({"step": history.step, **point})
+                bar.set_postfix(point, refresh=False)
+                stepper.total.zero_()
+            history.seconds = (now := time.monotonic()) - began
+            if now >= due:
+                if checkpoint:
+                    _save(checkpoint, stepper, history)
+                due = now + max(_CHECKPOINT_SECONDS, (time.monotonic() - now) / _SAVING_SHARE)
     return history

@@ -1,20 +1,20 @@
-"""What a model is shown of an image: one token for each object."""
+"""The front ends that show a model one token for each object."""
 
 from collections.abc import Sequence
 from contextlib import nullcontext
-from dataclasses import dataclass
 from functools import cache
 from itertools import islice
 from pathlib import Path
-from typing import Any, Self
+from typing import Any
 
 import numpy as np
 from tqdm import tqdm
 
 from d3core.datasets.images import read_image
 from d3core.parallel import progress, thread_map
-from d3core.vision.detector import FEATURE_SIZE, IMAGE_SIZE, Detections, Detector
-from d3core.world.attributes import FEATURES, RELATIONS
+from d3core.vision.detector import IMAGE_SIZE, Detections, Detector
+from d3core.vision.visuals import Visuals
+from d3core.world.attributes import RELATIONS
 from d3core.world.camera import CAMERA, DIRECTIONS, project
 from d3core.world.renderer import render
 from d3core.world.scenes import Scenes, check_placed, empty_scenes, relations_of
@@ -22,36 +22,15 @@ from d3core.world.scenes import Scenes, check_placed, empty_scenes, relations_of
 VERSION = 1
 _THRESHOLDS = np.linspace(-3.6, 3.6, 12)
 _GROUND_AXES = DIRECTIONS[[RELATIONS.index("right"), RELATIONS.index("front")]]
-TOKEN_SIZES = {
-    "objects": FEATURE_SIZE + 2 * len(_THRESHOLDS),
-    "scene": len(FEATURES) + 2 * len(_THRESHOLDS),
-    "none": 0,
-}
 _BATCH = 16
 
 
-@dataclass(frozen=True)
-class Visuals:
-    """N images as tokens."""
-
-    tokens: np.ndarray  # (N, K, size) float16; zero where masked
-    mask: np.ndarray  # (N, K) bool: which tokens are real. Those come first
-
-    def __len__(self) -> int:
-        return len(self.mask)
-
-    @classmethod
-    def join(cls, parts: Sequence[Self]) -> Self:
-        return cls(
-            np.concatenate([p.tokens for p in parts]), np.concatenate([p.mask for p in parts])
-        )
-
-
-def _with_positions(features: np.ndarray, positions: np.ndarray, mask: np.ndarray) -> Visuals:
+def _with_positions(features: np.ndarray, positions: np.ndarray, scenes: Scenes) -> Visuals:
     """Append each ground coordinate as soft thresholds, which make "left of" easy to learn."""
+    mask = scenes.present
     beyond = np.tanh(1.5 * ((positions @ _GROUND_AXES.T)[..., None] - _THRESHOLDS))
     tokens = np.concatenate([features, beyond.reshape(*mask.shape, -1)], -1)
-    return Visuals(np.where(mask[..., None], tokens, 0).astype(np.float16), mask)
+    return Visuals(np.where(mask[..., None], tokens, 0).astype(np.float16), mask, scenes)
 
 
 def see_nothing(count: int) -> Visuals:
@@ -61,13 +40,12 @@ def see_nothing(count: int) -> Visuals:
 def see_scenes(scenes: Scenes) -> Visuals:
     """The `scene` front end: true attributes and positions."""
     check_placed(scenes)
-    return _with_positions(2.0 * scenes.one_hot(), scenes.positions, scenes.present)
+    return _with_positions(2.0 * scenes.one_hot(), scenes.positions, scenes)
 
 
 def see_objects(detections: Detections) -> Visuals:
     """The `objects` front end: the detector's hidden features and estimated positions."""
-    present = detections.attributes[..., 0] >= 0
-    return _with_positions(detections.features, detections.positions, present)
+    return _with_positions(detections.features, detections.positions, scenes_from(detections))
 
 
 @cache
@@ -107,14 +85,3 @@ def scenes_from(detections: Detections) -> Scenes:
     scenes.pixels[:] = project(np.tile(CAMERA, (len(scenes), 1)), scenes.positions)
     scenes.relations[:] = relations_of(scenes.positions, scenes.present, scenes.directions, 0.0)
     return scenes
-
-
-def see(vision: str, source: Scenes | Sequence[Path], jobs: int | None = None) -> Visuals:
-    """Any front end on either input: scenes are rendered, or images perceived, as needed."""
-    if vision == "none":
-        return see_nothing(len(source))
-    if vision == "objects":
-        return see_objects(detect(source, jobs=jobs))
-    return see_scenes(
-        source if isinstance(source, Scenes) else scenes_from(detect(source, jobs=jobs))
-    )

@@ -1,0 +1,92 @@
+"""What a front end sees in a source's images is worked out once, and kept in `<runs>/cache`."""
+
+import io
+import zipfile
+from contextlib import suppress
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+from filelock import Timeout
+from tqdm import tqdm
+
+from d3core.files import digest, lock_for, replacing
+from d3core.parallel import chunks, progress
+from d3core.studies.sources import Source, load_scenes, pictures
+from d3core.vision import front_ends
+from d3core.vision.detector import Detections
+from d3core.vision.seeing import FrontEnd, see_grids
+from d3core.vision.visuals import Shards, Visuals
+
+_SHARD = 496  # images to a file, and so the most work that a kill can lose
+_SUFFIXES = {"objects": ".npz", "resnet": ".npy"}
+
+
+def _folder(source: Source, front_end: FrontEnd, runs: Path) -> Path:
+    return runs / "cache" / digest([source.identity(), source.vision_versions(front_end)])
+
+
+def unseen_images(source: Source, front_end: FrontEnd, runs: Path) -> int:
+    """About how many images the cache still lacks."""
+    if front_end.name not in _SUFFIXES:
+        return 0
+    return max(0, source.count - _SHARD * len(list(_folder(source, front_end, runs).glob("*.np?"))))
+
+
+def _read(path: Path) -> Any:
+    """Detections, or grids mapped from disk. None if the file is absent or damaged."""
+    try:
+        if path.suffix == ".npy":
+            return np.load(path, mmap_mode="r")
+        with np.load(io.BytesIO(path.read_bytes())) as stored:
+            return Detections(*(stored[name] for name in Detections._fields))
+    except (OSError, ValueError, KeyError, EOFError, zipfile.BadZipFile):
+        return None
+
+
+def _write(
+    path: Path, front_end: FrontEnd, images: Any, device: str, jobs: int | None, bar: "tqdm[Any]"
+) -> None:
+    content = io.BytesIO()
+    if front_end.name == "objects":
+        found = front_ends.detect(images, front_ends.shipped_detector(device), jobs=jobs, bar=bar)
+        np.savez(content, **found._asdict())
+    else:
+        parts = []
+        for grids in front_end.grids(images, device, jobs):
+            parts.append(grids)
+            bar.update(len(grids))
+        np.save(content, np.concatenate(parts))
+    with replacing(path) as scratch:
+        scratch.write_bytes(content.getbuffer())
+
+
+def load_visuals(
+    source: Source, front_end: FrontEnd, runs: Path, device: str = "cpu", jobs: int | None = None
+) -> Visuals:
+    """Processes that need the same images share the work, each taking the shards that no other
+    is busy with."""
+    if front_end.name not in _SUFFIXES:
+        return front_end.see(load_scenes(source))
+    images, folder = pictures(source, front_end), _folder(source, front_end, runs)
+
+    def shard(rows: slice, wait: bool) -> Any:
+        path = folder / f"{rows.start}{_SUFFIXES[front_end.name]}"
+        with suppress(Timeout), lock_for(path).acquire(blocking=wait):
+            if (found := _read(path)) is not None:
+                bar.total = (bar.total or 0) - (rows.stop - rows.start)
+                return found
+            _write(path, front_end, images[rows], device, jobs, bar)
+            return _read(path)
+        return None
+
+    shards = chunks(len(images), _SHARD)
+    with progress(f"perceive {source.split}", len(images), "images") as bar:
+        parts = [shard(rows, wait=False) for rows in shards]
+        parts = [
+            shard(rows, wait=True) if part is None else part
+            for part, rows in zip(parts, shards, strict=True)
+        ]
+    if front_end.name == "resnet":
+        return see_grids(Shards(parts))
+    return front_ends.see_objects(Detections(*map(np.concatenate, zip(*parts, strict=True))))

@@ -1,0 +1,43 @@
+"""The sizes and recipes of each scale, as declared in `scales.yaml`."""
+
+from dataclasses import dataclass, fields
+from functools import cache
+from pathlib import Path
+from typing import Any
+
+import yaml
+
+from d3core.errors import choose
+from d3core.models.base import Architecture
+from d3core.training.steps import Recipe
+
+
+@dataclass(frozen=True)
+class Scale:
+    vision: str  # the usual front end
+    backbone: str
+    test_scenes: int  # in each palette
+    test_size: int
+    data: dict[str, Any]
+    no_hops: dict[str, Any]
+    models: dict[str, dict[str, Any]]
+    grid: dict[str, dict[str, Any]]
+
+    def design(self, model: str, grid: bool, hops: bool = True) -> tuple[Architecture, Recipe]:
+        settings: dict[str, Any] = {}
+        for table in (self.models, self.grid) if grid else (self.models,):
+            settings |= table.get("all", {}) | table.get(model, {})
+        if not hops:
+            settings["steps"] = round(settings["steps"] * self.no_hops["share_of_steps"])
+        sizes = {field.name: settings.pop(field.name) for field in fields(Architecture)}
+        return Architecture(**sizes), Recipe(**settings)
+
+
+@cache
+def _scales() -> dict[str, Scale]:
+    declared = yaml.safe_load(Path(__file__).with_suffix(".yaml").read_bytes())
+    return {name: Scale(**settings) for name, settings in declared.items()}
+
+
+def load_scale(name: str) -> Scale:
+    return _scales()[choose("scale", name, _scales())]

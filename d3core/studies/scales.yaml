@@ -1,0 +1,62 @@
+# A model's settings are those under `all`, then under its name. A model that reads a grid then
+# takes those under `grid` in the same way. A user's own model has only those under `all`.
+# `no_hops` applies when the base set has no hops: such questions are few, and soon learnt.
+
+smoke:
+  vision: objects
+  backbone: resnet18
+  test_scenes: 50
+  test_size: 100
+  data: {train_scenes: 150, train_size: 1000}
+  no_hops: {train_scenes: 75, train_size: 500, share_of_steps: 1}
+  models:
+    all: {width: 32, depth: 2, embedding: 16, encoder: 32, stem: 16, hidden: 64,
+          steps: 30, batch_size: 64, lr: 0.008}
+    single-stream: &quick {depth: 1, lr: 0.02}
+    two-stream: *quick
+    nsvqa-parser: *quick
+  grid:
+    all: {width: 16, depth: 1, batch_size: 16}
+
+book:
+  vision: objects
+  backbone: resnet18
+  test_scenes: 1000
+  test_size: 5000
+  data: {train_scenes: 20000, train_size: 300000}
+  no_hops: {train_scenes: 10000, train_size: 75000, share_of_steps: 0.25}
+  models:
+    all: {width: 64, depth: 4, embedding: 32, encoder: 64, stem: 32, hidden: 128,
+          steps: 5000, batch_size: 256, lr: 0.008}
+    blind: {steps: 1250}
+    vnmn-gt: &modules {depth: 1, steps: 2500, lr: 0.012}
+    sepstem-gt: *modules
+    single-stream: &generator {depth: 1, steps: 800, batch_size: 64, lr: 0.02}
+    two-stream: *generator
+    nsvqa-parser: *generator
+  grid:
+    all: {width: 32, batch_size: 64}
+
+# Steps, batch size and rate are the D3 paper's. Sizes, weight decay and clipping are those of the
+# CLOSURE and NS-VQA code. The book's page on models says what neither gives.
+paper:
+  vision: resnet
+  backbone: resnet101
+  test_scenes: 15000
+  test_size: 30000
+  data: {train_scenes: 70000, train_size: 600000}
+  no_hops: {train_scenes: 70000, train_size: 125000, share_of_steps: 1}
+  models:
+    all: {width: 512, depth: 12, embedding: 300, encoder: 512, stem: 64, hidden: 512,
+          steps: 500000, batch_size: 64, lr: 0.0001,
+          optimiser: adam, weight_decay: 0.0, clip: 0.0, pool: 1}
+    film: {width: 128, depth: 4, embedding: 200, encoder: 4096, hidden: 1024,
+           weight_decay: 0.00001}
+    mac: {steps: 1000000, weight_decay: 0.00001, clip: 8.0}
+    gpt2: {width: 768, hidden: 3072}
+    vnmn-gt: &published {width: 128, depth: 2, hidden: 1024, pool: 16}
+    sepstem-gt: *published
+    single-stream: &attending {width: 256, depth: 2, steps: 200000, lr: 0.0007}
+    two-stream: *attending
+    nsvqa-parser: {depth: 2, steps: 20000, lr: 0.0007}
+  grid: {}

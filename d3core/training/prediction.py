@@ -1,0 +1,53 @@
+"""What a trained model says. This is always in float32, whatever it was trained in."""
+
+from collections.abc import Iterator
+from contextlib import contextmanager
+
+import numpy as np
+import torch
+
+from d3core.errors import InputError
+from d3core.models.base import Model
+from d3core.models.generators import Generator
+from d3core.training.examples import Examples
+
+
+@contextmanager
+def _evaluating(model: Model) -> Iterator[None]:
+    was_training = model.training
+    model.eval()
+    try:
+        with torch.no_grad():
+            yield
+    finally:
+        model.train(was_training)
+
+
+def predict(model: Model, examples: Examples) -> np.ndarray:
+    """The number of the likeliest answer to each question."""
+    answers = np.zeros(len(examples), np.int64)
+    with _evaluating(model):
+        for rows, batch in examples.in_order(model):
+            logits, wanted = model(batch), (len(rows), model.sizes.answers)
+            if (shape := tuple(getattr(logits, "shape", ()))) != wanted:
+                name = type(model).__name__
+                raise InputError(f"{name} must return logits of shape {wanted}, not {shape}")
+            answers[rows] = logits.argmax(1).cpu().numpy()
+    return answers
+
+
+def write_programs(generator: Generator, examples: Examples, typed: bool = False) -> np.ndarray:
+    """The program that `generator` writes for each question, padded with 0."""
+    programs = np.zeros((len(examples), generator.longest), np.uint8)
+    with _evaluating(generator):
+        for rows, batch in examples.in_order(generator):
+            written = generator(batch, typed).cpu().numpy()
+            programs[rows, : written.shape[1]] = written
+    return programs
+
+
+def same_programs(ours: np.ndarray, true: np.ndarray) -> np.ndarray:
+    """Which programs match in every token."""
+    width = max(ours.shape[1], true.shape[1])
+    ours, true = (np.pad(rows, ((0, 0), (0, width - rows.shape[1]))) for rows in (ours, true))
+    return (ours == true).all(1)

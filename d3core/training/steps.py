@@ -1,0 +1,99 @@
+"""One step of training."""
+
+from collections.abc import Callable
+from dataclasses import dataclass
+
+import numpy as np
+import torch
+from torch import Tensor
+
+from d3core.models.base import Batch, Model
+from d3core.training.examples import Examples, to_device
+from d3core.training.muon import muon_and_adamw, set_rates
+
+
+@dataclass(frozen=True, kw_only=True)
+class Recipe:
+    steps: int
+    batch_size: int
+    lr: float  # Adam's constant rate, or Muon's peak rate, of which AdamW takes half
+    optimiser: str = "muon"  # or "adam"
+    weight_decay: float = 0.05
+    clip: float = 1.0  # the largest norm of the gradient; 0 for no limit
+    pool: int = 16  # batches whose questions are sorted by length together
+
+
+def _tensors(batch: Batch, answers: Tensor) -> tuple[Tensor, ...]:
+    return batch.visual, batch.visual_mask, batch.question, batch.program, answers
+
+
+class Stepper:
+    """Takes a model through a recipe's steps, adding their losses to `total`.
+
+    The host never waits for the device. On CUDA, the forward and backward passes are captured as
+    a graph for each shape of batch and then replayed, so their many small kernels cost one launch.
+    """
+
+    def __init__(
+        self, model: Model, examples: Examples, answers: np.ndarray, recipe: Recipe, precision: str
+    ) -> None:
+        self.examples, self.answers, self.recipe = examples, answers, recipe
+        self.device, self.bfloat16 = examples.device, precision == "bf16"
+        self.model = model.to(self.device).train()
+        self.weights = [weight for weight in model.parameters() if weight.requires_grad]
+        self.optimisers: list[torch.optim.Optimizer]
+        if recipe.optimiser == "muon":
+            self.optimisers = muon_and_adamw(model, recipe.lr, recipe.lr / 2, recipe.weight_decay)
+        else:
+            decay = recipe.weight_decay
+            self.optimisers = [
+                torch.optim.Adam(self.weights, recipe.lr, weight_decay=decay, fused=True)
+            ]
+        self.total = torch.zeros((), device=self.device)
+        self.captures = self.device.type == "cuda" and model.capturable
+        self._graphs: dict[object, tuple[tuple[Tensor, ...], Callable[[], None]]] = {}
+        self._memory = torch.cuda.graph_pool_handle() if self.captures else None
+
+    def _gradients(self, batch: Batch, answers: Tensor) -> None:
+        # A graph writes to fixed addresses, so there the gradients must stay where they are.
+        self.model.zero_grad(set_to_none=not self.captures)
+        with torch.autocast(self.device.type, torch.bfloat16, self.bfloat16, cache_enabled=False):
+            loss = self.model.loss(batch, answers)
+        loss.backward()
+        self.total += loss.detach()
+
+    def _capture(self, work: Callable[[], None]) -> Callable[[], None]:
+        """Record `work` as a CUDA graph, after the trial runs that the libraries need."""
+        with torch.cuda.device(self.device):
+            side, graph = torch.cuda.Stream(), torch.cuda.CUDAGraph()
+            side.wait_stream(torch.cuda.current_stream())
+            with torch.cuda.stream(side):
+                work()
+                work()
+            torch.cuda.current_stream().wait_stream(side)
+            with torch.cuda.graph(graph, pool=self._memory, stream=side):
+                work()
+        return graph.replay
+
+    def _replay(self, batch: Batch, answers: Tensor) -> None:
+        given = _tensors(batch, answers)
+        if (shapes := tuple(tensor.shape for tensor in given)) not in self._graphs:
+            kept = [(state, state.clone()) for state in (self.total, *self.model.buffers())]
+            self._graphs[shapes] = given, self._capture(lambda: self._gradients(batch, answers))
+            for state, before in kept:
+                state.copy_(before)
+        fixed, replay = self._graphs[shapes]
+        for target, tensor in zip(fixed, given, strict=True):
+            target.copy_(tensor)
+        replay()
+
+    def __call__(self, step: int, rows: np.ndarray) -> None:
+        batch = self.examples.batch(rows, scenes=self.model.needs_scenes, few_shapes=self.captures)
+        answers = to_device(self.answers[rows].astype(np.int64), self.device)
+        (self._replay if self.captures else self._gradients)(batch, answers)
+        if self.recipe.clip:
+            torch.nn.utils.clip_grad_norm_(self.weights, self.recipe.clip, foreach=True)
+        if self.recipe.optimiser == "muon":
+            set_rates(self.optimisers, step, self.recipe.steps)
+        for optimiser in self.optimisers:
+            optimiser.step()

@@ -1,0 +1,56 @@
+"""Any front end, on any kind of input."""
+
+import math
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass
+from pathlib import Path
+
+import numpy as np
+
+from d3core.datasets.feature_files import FeatureRows
+from d3core.errors import InputError
+from d3core.vision import detector, front_ends, resnet
+from d3core.vision.visuals import Shards, Visuals
+from d3core.world.scenes import Scenes
+
+FRONT_ENDS = ("objects", "scene", "resnet")
+Pictures = Scenes | Sequence[Path] | FeatureRows
+
+
+def see_grids(tokens: np.ndarray | Shards) -> Visuals:
+    return Visuals(tokens, np.ones(tokens.shape[:2], bool), grid=math.isqrt(tokens.shape[1]))
+
+
+@dataclass(frozen=True)
+class FrontEnd:
+    name: str  # one of FRONT_ENDS, or "none"
+    backbone: str = ""  # for `resnet`
+
+    def versions(self) -> dict[str, int | str]:
+        """What stands for its code and weights in a run's name."""
+        if self.name == "resnet":
+            return {"resnet": resnet.VERSION, "backbone": resnet.backbone_identity(self.backbone)}
+        versions: dict[str, int | str] = (
+            {} if self.name == "none" else {"front_end": front_ends.VERSION}
+        )
+        return versions | ({"detector": detector.VERSION} if self.name == "objects" else {})
+
+    def grids(self, source: Pictures, device: str, jobs: int | None) -> Iterator[np.ndarray]:
+        if isinstance(source, FeatureRows):
+            return source.grids()
+        return resnet.grids(source, resnet.load_resnet(self.backbone, device), jobs)
+
+    def see(self, source: Pictures, device: str = "cpu", jobs: int | None = None) -> Visuals:
+        """Scenes are rendered, or images perceived, as needed. Nothing is cached."""
+        if self.name == "none":
+            return front_ends.see_nothing(len(source))
+        if self.name == "resnet":
+            return see_grids(np.concatenate(list(self.grids(source, device, jobs))))
+        if isinstance(source, FeatureRows):
+            raise InputError(f"{source.path}: features suit the resnet front end, not {self.name}")
+        if self.name == "scene" and isinstance(source, Scenes):
+            return front_ends.see_scenes(source)
+        found = front_ends.detect(source, front_ends.shipped_detector(device), jobs=jobs)
+        if self.name == "objects":
+            return front_ends.see_objects(found)
+        return front_ends.see_scenes(front_ends.scenes_from(found))
