@@ -44,7 +44,9 @@ class _OnObjects(nn.Module):
     def __init__(self, sizes: ModelSizes) -> None:
         super().__init__()
         d = sizes.width
-        self.encoder = layers.QuestionEncoder(sizes.words, sizes.embedding, sizes.encoder)
+        self.encoder = layers.QuestionEncoder(sizes.words, sizes.embedding, d)
+        self.gate = nn.Sequential(nn.LayerNorm(d), nn.Linear(d, sizes.encoder), nn.Sigmoid())
+        self.meanings = nn.Embedding(sizes.words, sizes.encoder, padding_idx=0)
         self.question_norm = nn.LayerNorm(sizes.encoder)
         self.stem = layers.object_stem(sizes.visual, d)
         self.mix = nn.ModuleList(nn.Linear(d, d) for _ in range(sizes.depth))
@@ -53,7 +55,10 @@ class _OnObjects(nn.Module):
         self.hidden = nn.Sequential(nn.Linear(2 * d, sizes.hidden), nn.ReLU())
 
     def read(self, question: Tensor) -> Tensor:
-        return self.question_norm(self.encoder(question)[1][0])
+        """A sum of word vectors, each gated by its context. A small network's last state alone
+        keeps too little of three descriptions for training to get started."""
+        gates = self.gate(self.encoder(question)[0])
+        return self.question_norm((gates * self.meanings(question)).sum(1))
 
     def forward(self, batch: Batch, gains: Tensor, shifts: Tensor) -> Tensor:
         x = self.stem(batch.visual)
