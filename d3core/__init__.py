@@ -34,6 +34,7 @@ _MODULES = {
     "tools.quickstart": ("quickstart",),
     "tools.detector_training": ("train_detector",),
     "tools.look_fitting": ("fit_look",),
+    "tools.training_benchmarks": ("benchmark_learning", "benchmark_speed"),
     "tools.benchmarks": ("benchmark_detector", "benchmark_generation", "benchmark_real_images"),
 }
 _HOMES = {name: module for module, names in _MODULES.items() for name in names}

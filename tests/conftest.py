@@ -77,9 +77,10 @@ def scenes_file(tmp_path_factory):
 
 @pytest.fixture(scope="session")
 def smoke_runs(tmp_path_factory):
-    """A folder that holds the `length` study at smoke scale. Tests must not change it."""
+    """A folder that holds `mac` and `blind` of the `length` study at smoke scale. Tests must not change it."""
     runs = tmp_path_factory.mktemp("runs")
-    d3core.run_study(d3core.plan_study("length", scale="smoke"), runs, device="cpu")
+    study = d3core.plan_study("length", scale="smoke", models="mac", device="cpu")
+    d3core.run_study(study, runs, device="cpu")
     return runs
 
 

@@ -9,7 +9,8 @@ import d3core
 from d3core.datasets.downloads import read_pictured
 from d3core.tools.perception import detection_scores
 from d3core.vision.detector import SHIPPED_WEIGHTS
-from d3core.vision.front_ends import detect, scenes_from, see
+from d3core.vision.front_ends import detect, scenes_from
+from d3core.vision.seeing import FrontEnd
 
 
 def described(scene):
@@ -88,7 +89,7 @@ def test_images_as_people_save_them(d3):
 def test_an_empty_floor_has_no_objects_and_still_gives_tokens():
     scenes = d3core.sample_scenes(1)
     scenes.attributes[:] = -1
-    visuals = see("objects", scenes)
+    visuals = FrontEnd("objects").see(scenes)
     assert not visuals.mask.any()
     assert np.isfinite(visuals.tokens).all()
 

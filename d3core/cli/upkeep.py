@@ -26,16 +26,25 @@ def fit_look(options: Options) -> None:
 
 
 def benchmark(options: Options) -> None:
-    """Measure generation speed, the detector, or trained runs on real CLEVR images."""
+    """Measure generation, the detector, training speed, or trained runs on real CLEVR images."""
     from d3core.studies.records import write_record
+    from d3core.studies.scales import load_scale
 
+    load_scale(options.scale)
     smoke = options.scale == "smoke"
-    length = d3core.plan_study("length", scale=options.scale)
+    training = {"models": options.models, "device": options.device}
     if options.name == "generation":
         record = d3core.benchmark_generation(0.01 if smoke else 1.0)
     elif options.name == "detector":
         record = d3core.benchmark_detector(options.clevr, 10 if smoke else 1000, options.detector)
+    elif options.name == "speed":
+        record = d3core.benchmark_speed(options.scale, vision=options.vision, **training)
+    elif options.name == "learning":
+        short = {"patience": 1} if smoke else {}
+        record = d3core.benchmark_learning(options.scale, runs=options.runs, **training, **short)
     elif options.clevr:
+        training["models"] = options.models or "mac"
+        length = d3core.plan_study("length", scale=options.scale, **training)
         record = d3core.benchmark_real_images(length, options.runs, options.clevr)
     else:
         raise InputError("real-images needs --clevr")
@@ -58,8 +67,12 @@ def register(commands: Commands) -> None:
     parser.add_argument("--limit", type=int, default=30, help="images to fit; default: 30")
     parser.add_argument("--rounds", type=int, default=3, help="default: 3")
 
-    parser = command(commands, "benchmark", benchmark, "--out", "--scale", "--runs")
-    parser.add_argument("name", choices=("generation", "detector", "real-images"))
+    flags = ("--out", "--scale", "--runs", "--device", "--vision")
+    parser = command(commands, "benchmark", benchmark, *flags)
+    parser.add_argument(
+        "name", choices=("generation", "detector", "speed", "learning", "real-images")
+    )
+    parser.add_argument("--models", help="for speed, learning and real-images, such as mac,film")
     parser.add_argument("--clevr", metavar="DIR", help=clevr)
     parser.add_argument(
         "--detector", metavar="FILE", help="weights from train-detector; default: ours"

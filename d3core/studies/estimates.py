@@ -10,7 +10,7 @@ from d3core.studies.evaluation import exams_for
 from d3core.studies.runner import record_path
 from d3core.studies.weights import weights_path
 
-# Core-milliseconds, rounded up from the benchmarks.
+# Core-milliseconds: rounded up from the benchmarks or, on a grid, mostly counted from the layers.
 _PER_SCENE = 0.5
 _PER_IMAGE = {"": 13, "resnet18": 50, "resnet50": 110, "resnet101": 180}
 _PER_SAMPLE = {  # on objects and on a grid at book scale, and on a grid at paper scale

@@ -2,6 +2,7 @@
 
 import platform
 import shutil
+import time
 import warnings
 from collections.abc import Iterator
 from contextlib import contextmanager
@@ -53,6 +54,14 @@ def one_thread() -> Iterator[None]:
         yield
     finally:
         torch.set_num_threads(before)
+
+
+def clock(device: torch.device) -> float:
+    """Seconds of work: on a CPU, core-seconds, which other programs do not add to."""
+    if device.type == "cpu":
+        return time.process_time()
+    torch.accelerator.synchronize(device)
+    return time.monotonic()
 
 
 def hardware_name(device: torch.device) -> str:

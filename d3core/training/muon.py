@@ -68,7 +68,7 @@ def muon_and_adamw(
 
 def set_rates(optimisers: list[torch.optim.Optimizer], step: int, steps: int) -> None:
     """Warm up over 3% of the steps, hold, then decay linearly over the last 60%."""
-    factor = min((step + 1) / (0.03 * steps), 1.0, (steps - step) / (0.6 * steps))
+    factor = min((step + 1) / (0.03 * steps), 1.0, max(steps - step, 0) / (0.6 * steps))
     for optimiser in optimisers:
         for group in optimiser.param_groups:
             group["lr"] = optimiser.defaults["lr"] * factor

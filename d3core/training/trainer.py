@@ -16,6 +16,7 @@ from d3core.errors import TrainingError
 from d3core.files import check_format, located, replacing
 from d3core.models.base import Model
 from d3core.parallel import progress
+from d3core.training.devices import clock
 from d3core.training.examples import Examples
 from d3core.training.steps import Recipe, Stepper
 
@@ -86,7 +87,7 @@ def fit(
     stepper = Stepper(model, examples, answers, recipe, precision)
     history = _resume(checkpoint, stepper) if checkpoint else History()
     batches = examples.schedule(model, recipe.batch_size, recipe.pool, seed, history.step)
-    stride, began = math.ceil(recipe.steps / _CURVE_POINTS), time.monotonic() - history.seconds
+    stride, began = math.ceil(recipe.steps / _CURVE_POINTS), clock(stepper.device) - history.seconds
     due = time.monotonic() + _CHECKPOINT_SECONDS
     with progress(label, recipe.steps, "steps", history.step) as bar:
         while history.step < recipe.steps:
@@ -106,8 +107,8 @@ def fit(
                 history.curve.append({"step": history.step, **point})
                 bar.set_postfix(point, refresh=False)
                 stepper.total.zero_()
-            history.seconds = (now := time.monotonic()) - began
-            if now >= due:
+            history.seconds = clock(stepper.device) - began
+            if (now := time.monotonic()) >= due:
                 if checkpoint:
                     _save(checkpoint, stepper, history)
                 due = now + max(_CHECKPOINT_SECONDS, (time.monotonic() - now) / _SAVING_SHARE)
