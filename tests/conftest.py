@@ -3,8 +3,10 @@ from dataclasses import dataclass
 from pathlib import Path
 
 import pytest
+import safetensors.torch
 import torch
 from hypothesis import settings
+from plain_resnet import PlainResNet
 
 import d3core
 from d3core.cli import main
@@ -77,11 +79,20 @@ def scenes_file(tmp_path_factory):
 
 @pytest.fixture(scope="session")
 def smoke_runs(tmp_path_factory):
-    """A folder that holds `mac` and `blind` of the `length` study at smoke scale. Tests must not change it."""
+    """`mac` and `blind` of the `length` study at smoke scale. Tests must not change it."""
     runs = tmp_path_factory.mktemp("runs")
     study = d3core.plan_study("length", scale="smoke", models="mac", device="cpu")
     d3core.run_study(study, runs, device="cpu")
     return runs
+
+
+@pytest.fixture(scope="session")
+def small_resnet(tmp_path_factory):
+    """Random weights with 16 channels at stage 3, for tests that need no download."""
+    torch.manual_seed(0)
+    path = tmp_path_factory.mktemp("resnet") / "small.safetensors"
+    safetensors.torch.save_file(PlainResNet((1, 1, 1), 4, bottleneck=False).state_dict(), path)
+    return path
 
 
 def load(path, key=None):

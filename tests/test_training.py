@@ -1,82 +1,50 @@
+import subprocess
+import sys
+import time
 from dataclasses import replace
+from pathlib import Path
 
 import numpy as np
 import pytest
 import torch
+from conftest import load
+from tiny import CPU, FORMS, fresh, mixed
 
 import d3core
 from d3core.models import MODELS
-from d3core.models.base import ModelSizes
-from d3core.questions.vocabulary import CLEVR, Tokens
-from d3core.studies.weights import Trained, load_trained, save_trained
 from d3core.training import devices, trainer
-from d3core.training.examples import Examples, predict
 from d3core.training.muon import Muon
-from d3core.training.trainer import Recipe, fit
-from d3core.vision.front_ends import TOKEN_SIZES, see_scenes
+from d3core.training.steps import Recipe, Stepper
+from d3core.training.trainer import fit
 
-CPU = torch.device("cpu")
-NEEDS_GPU = pytest.mark.skipif(not torch.cuda.is_available(), reason="there is no CUDA GPU")
-
-
-def fresh(name):
-    torch.manual_seed(0)
-    return MODELS[name](ModelSizes(93, 44, 32, TOKEN_SIZES["scene"], width=32, depth=2))
+SHORT = Recipe(steps=40, batch_size=32, lr=0.01)
 
 
-def colours(device=CPU, shift=0):
-    """One question about 32 one-object images, whose answer is the object's colour."""
-    scenes = d3core.sample_scenes(32, objects=(1, 1))
-    words, programs = np.tile(np.uint8([13, 31, 50, 51]), (32, 1)), np.zeros((32, 1), np.uint8)
-    examples = Examples(see_scenes(scenes), np.roll(np.arange(32), shift), words, programs, device)
-    return examples, scenes.attributes[:, 0, 1].astype(np.uint8)
-
-
-@pytest.fixture(scope="module")
-def mixed():
-    scenes = d3core.sample_scenes(100)
-    q = d3core.sample_mix("2-hop-a+0-hop@0.3", scenes, 200)
-    return Examples(see_scenes(scenes), q.scene_rows, q.words, q.programs, CPU), q.answers
-
-
-@pytest.mark.parametrize("device", ["cpu", pytest.param("cuda", marks=NEEDS_GPU)])
-@pytest.mark.parametrize("name", MODELS)
-def test_a_model_that_sees_needs_the_right_image(name, device):
-    model, (examples, answers) = fresh(name), colours(torch.device(device))
-    fit(model, examples, answers, Recipe(80, 32, 0.02), 0)
-    accuracy = (predict(model, examples) == answers).mean()
-    assert accuracy == (1 if model.sees else np.bincount(answers).max() / 32)
-    assert (predict(model, colours(torch.device(device), shift=1)[0]) == answers).mean() < 0.4
-
-
-@pytest.mark.parametrize("name", MODELS)
-def test_padding_changes_nothing(name, mixed):
-    model, rows = fresh(name).eval(), np.arange(20)
-    together = mixed[0].batch(rows)
-    noisy = replace(together, visual=together.visual + 9 * ~together.visual_mask[..., None])
-    alone = torch.cat([model(mixed[0].batch(row)) for row in rows[:, None]])
-    assert torch.allclose(model(noisy), alone, atol=1e-5)
-
-
-@pytest.mark.parametrize("name", MODELS)
-def test_weights_come_back_with_their_own_vocabulary(name, mixed, tmp_path):
-    model, vocabulary = fresh(name), replace(CLEVR, question=Tokens.of(map(str, range(89))))
-    save_trained(Trained(name, model, "scene", vocabulary), tmp_path / "w.safetensors")
-    loaded, batch = load_trained(tmp_path / "w.safetensors"), mixed[0].batch(np.arange(50))
-    assert loaded.vocabulary == vocabulary
-    assert torch.equal(loaded.model(batch), model.eval()(batch))
-
-
-def test_an_epoch_shows_each_question_once(mixed):
-    schedule = mixed[0].schedule(20, 0, 0)
+def test_an_epoch_shows_each_question_once():
+    schedule = mixed()[0].schedule(fresh("mac"), 20, 16, 0)
     first, second = ([next(schedule) for _ in range(10)] for _ in range(2))
     assert sorted(np.concatenate(first)) == sorted(np.concatenate(second)) == list(range(200))
     assert not np.array_equal(first, second)
 
 
-def test_a_stopped_run_resumes_to_the_same_weights(mixed, tmp_path, monkeypatch):
+@pytest.mark.parametrize(("name", "read"), [("mac", "question"), ("vnmn-gt", "program")])
+def test_batches_are_of_similar_length_in_what_the_model_reads(name, read):
+    examples, _ = mixed()
+
+    def padding(pool):
+        schedule = examples.schedule(fresh(name), 20, pool, 0)
+        return sum((getattr(examples.batch(next(schedule)), read) == 0).sum() for _ in range(10))
+
+    assert padding(10) < padding(1) / 5
+
+
+@pytest.mark.parametrize(
+    ("name", "form", "optimiser"), [("mac", "tokens", "muon"), ("film", "grid", "adam")]
+)
+def test_a_stopped_run_resumes_to_the_same_weights(name, form, optimiser, tmp_path, monkeypatch):
     monkeypatch.setattr(trainer, "_CHECKPOINT_SECONDS", 0)
-    recipe, checkpoint, calls = Recipe(40, 32, 0.01), tmp_path / "run.checkpoint", []
+    monkeypatch.setattr(trainer, "_SAVING_SHARE", float("inf"))
+    checkpoint, calls = tmp_path / "run.checkpoint", []
 
     def stop_once(model):
         calls.append(model)
@@ -84,27 +52,45 @@ def test_a_stopped_run_resumes_to_the_same_weights(mixed, tmp_path, monkeypatch)
             raise KeyboardInterrupt
         return 0.0
 
+    def train(**settings):
+        model, recipe = fresh(name, form), replace(SHORT, optimiser=optimiser)
+        curve = fit(model, *mixed(form), recipe, 3, validate=stop_once, **settings).curve
+        return curve, [value.tolist() for value in model.state_dict().values()]
+
     with pytest.raises(KeyboardInterrupt):
-        fit(fresh("mac"), *mixed, recipe, 3, validate=stop_once, checkpoint=checkpoint)
-    resumed, unbroken = fresh("mac"), fresh("mac")
-    history = fit(resumed, *mixed, recipe, 3, validate=stop_once, checkpoint=checkpoint)
-    assert len(calls) == 21  # only the ninth stretch of twenty is done twice
-    assert history.curve == fit(unbroken, *mixed, recipe, 3, validate=lambda _: 0.0).curve
-    assert all(map(torch.equal, resumed.parameters(), unbroken.parameters()))
+        train(checkpoint=checkpoint)
+    resumed = train(checkpoint=checkpoint)
+    assert len(calls) == 21  # only the ninth check of twenty is made twice
+    assert resumed == train()
 
     checkpoint.write_bytes(checkpoint.read_bytes()[:999])
     with pytest.warns(UserWarning, match="damaged"):
-        assert (
-            fit(
-                fresh("mac"), *mixed, recipe, 3, validate=lambda _: 0.0, checkpoint=checkpoint
-            ).curve
-            == history.curve
-        )
+        assert train(checkpoint=checkpoint) == resumed
 
 
-def test_a_loss_that_is_not_finite_stops_the_run(mixed):
+def test_a_killed_process_resumes_to_the_same_record(d3, monkeypatch):
+    arguments = (
+        "train --model mac --train 2-hop-a --scale smoke --vision scene --device cpu --steps 300"
+    )
+    code = (
+        "import sys, d3core.cli, d3core.training.trainer as t; t._CHECKPOINT_SECONDS = 0;"
+        "t._SAVING_SHARE = 1; d3core.cli.main(sys.argv[1:])"
+    )
+    with subprocess.Popen([sys.executable, "-c", code, *arguments.split()]) as process:
+        while process.poll() is None and not list(Path("runs").glob("weights/*.checkpoint")):
+            time.sleep(0.01)
+        process.kill()
+    unbroken = load(d3(*arguments.split(), "--runs", "other").out.strip())
+    steps, step = [], Stepper.__call__
+    monkeypatch.setattr(Stepper, "__call__", lambda s, n, rows: (steps.append(n), step(s, n, rows)))
+    resumed = load(d3(*arguments.split()).out.strip())
+    assert steps[0] > 0
+    assert all(resumed[key] == unbroken[key] for key in ("curve", "evaluations"))
+
+
+def test_a_loss_that_is_not_finite_stops_the_run():
     with pytest.raises(d3core.TrainingError, match="lower the lr"):
-        fit(fresh("mac"), *mixed, Recipe(20, 32, 1e30), 0)
+        fit(fresh("mac"), *mixed(), replace(SHORT, lr=1e30), 0)
 
 
 @pytest.mark.parametrize("shape", [(24, 40), (40, 24)])
@@ -130,9 +116,42 @@ def test_a_gpu_that_cannot_be_used(monkeypatch):
         devices.pick_device("cuda")
 
 
-@NEEDS_GPU
-def test_a_whole_run_on_the_gpu(tmp_path):
-    from d3core.studies.records import read_run
+# What the GPU path rests on, as far as a CPU can show it. tests/test_cuda.py has the rest.
 
-    path = d3core.train(d3core.plan_run("mac", "2-hop-a", scale="smoke"), tmp_path)
-    assert read_run(path)["environment"]["hardware"] == torch.cuda.get_device_name()
+
+@pytest.mark.parametrize("form", FORMS)
+@pytest.mark.parametrize("name", MODELS)
+def test_gradients_never_need_a_value_on_the_host(name, form):
+    """The meta device has shapes but no values, so any wait for the device raises."""
+    meta = torch.device("meta")
+    model, batch = fresh(name, form).to(meta), mixed(form, meta)[0].batch(np.arange(4))
+    model.loss(batch, torch.zeros(4, dtype=torch.long, device=meta)).backward()
+    assert model.capturable
+    assert all(weight.grad is not None for weight in model.parameters())
+
+
+@pytest.mark.parametrize("form", FORMS)
+@pytest.mark.parametrize("name", MODELS)
+def test_bfloat16_gives_nearly_the_same_loss(name, form):
+    losses = []
+    for precision in ("fp32", "bf16"):
+        stepper = Stepper(fresh(name, form), *mixed(form), SHORT, precision)
+        stepper(0, np.arange(8))
+        losses.append(stepper.total.item())
+    assert losses[1] == pytest.approx(losses[0], rel=0.05)
+    assert losses[1] != losses[0]
+
+
+def test_replaying_fixed_buffers_trains_as_eager_steps_do(monkeypatch):
+    """Like a CUDA graph, the stand-in has a trial run and then rereads the same tensors."""
+    monkeypatch.setattr(Stepper, "_capture", lambda self, work: work() or work)
+    ends = []
+    for captures in (False, True):
+        model, (examples, answers) = fresh("film", "grid"), mixed("grid")
+        stepper = Stepper(model, examples, answers, replace(SHORT, lr=1e-3), "fp32")
+        stepper.captures = captures
+        for step, rows in enumerate(np.arange(200).reshape(10, 20)):
+            stepper(step, rows)
+        ends.append([stepper.total, model.output.weight, model.body.stem[1].running_var])
+    assert 1 < len(stepper._graphs) < 10
+    assert all(torch.allclose(*pair, atol=1e-3) for pair in zip(*ends, strict=True))

@@ -49,7 +49,7 @@ class Generator(Model):
         anything = torch.ones(self.sizes.program_tokens, dtype=torch.bool, device=device)
         anything[[NULL, START, UNKNOWN]] = False
         token = torch.full((count,), START, device=device)
-        ended, written = token == END, []
+        ended, written = token == END, list[Tensor]()
         while len(written) < self.longest and not ended.all():
             token, state = self.step(token, state, grammar.allowed() if typed else anything)
             if typed:

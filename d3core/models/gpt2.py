@@ -19,9 +19,9 @@ class _Block(nn.Module):
             nn.LayerNorm(width), nn.Linear(width, hidden), nn.GELU(), nn.Linear(hidden, width)
         )
 
-    def forward(self, x: Tensor, allowed: Tensor | None, only: Tensor | None = None) -> Tensor:
-        """The new states of all tokens, or `only` of those at the positions (B, 1). Without the
-        mask `allowed`, each token attends to itself and all before it."""
+    def forward(self, x: Tensor, bias: Tensor | None, only: Tensor | None = None) -> Tensor:
+        """The new states of all tokens, or `only` of those at the positions (B, 1). Without a
+        `bias` for the logits, each token attends to itself and all before it."""
         context = asking = self.norm(x)
         if only is not None:
             x, asking = layers.take(x, only), layers.take(context, only)
@@ -29,9 +29,10 @@ class _Block(nn.Module):
             part.unflatten(2, (self.heads, -1)).transpose(1, 2)
             for part in (self.query(asking), self.key(context), self.value(context))
         )
-        found = F.scaled_dot_product_attention(
-            query, key, value, allowed, is_causal=allowed is None
-        )
+        if bias is None:
+            found = F.scaled_dot_product_attention(query, key, value, is_causal=True)
+        else:  # over so few tokens, this is faster than the fused kernel
+            found = (query * query.shape[3] ** -0.5 @ key.mT + bias).softmax(3) @ value
         x = x + self.merge(found.transpose(1, 2).flatten(2))
         return x + self.mlp(x)
 
@@ -62,12 +63,12 @@ class GPT2(Model):
         words = self.embed(batch.question) + self.word_places(places)
         real = torch.cat([batch.visual_mask, batch.question != 0], 1)[:, None, None]
         if self.sizes.grid:
-            seen, allowed = seen + self.cell_places.weight, None
+            seen, bias = seen + self.cell_places.weight, None
         else:
-            allowed = layers.attention_bias(real & ((order <= order[:, None]) | (order < cells)))
+            bias = layers.attention_bias(real & ((order <= order[:, None]) | (order < cells)))
         x = torch.cat([seen, words], 1)
         *early, final = self.blocks
         for block in early:
-            x = block(x, allowed)
-        x = final(x, real, only=cells + layers.last_word(batch.question))
+            x = block(x, bias)
+        x = final(x, layers.attention_bias(real), only=cells + layers.last_word(batch.question))
         return self.output(self.norm(x[:, 0]))

@@ -10,6 +10,7 @@ from typing import cast
 import torch
 
 from d3core.datasets.mixing import sample_mix
+from d3core.errors import InputError
 from d3core.files import StrPath, lock_for
 from d3core.models import SYMBOLIC, model_class
 from d3core.models.base import Architecture, Model, ModelSizes
@@ -69,6 +70,13 @@ def training_questions(run: Run) -> Questions:
     return sample_mix(run.train, load_scenes(run.source), run.train_size, run.seed, jobs=1)
 
 
+def _check_images(sources: Sequence[Source], see: Callable[[Source], Visuals]) -> None:
+    """See each source now. Users' files of features may disagree in shape."""
+    shapes = {source.split: see(source).tokens.shape[1:] for source in sources}
+    if see(sources[0]).grid and len(set(shapes.values())) > 1:
+        raise InputError(f"{sources[0].data}: the features differ in (cells, channels): {shapes}")
+
+
 def _train(
     run: Run, path: Path, exam: Exam, see: Callable[[Source], Visuals], device: torch.device
 ) -> tuple[Model, Record]:
@@ -78,6 +86,7 @@ def _train(
     validation = examples_of(held_out, see(exam.source), device)
     # A user's model that is wrong shows it here, before the long work.
     evaluation.accuracy(model, examples_of(held_out[:2], see(exam.source), device), held_out[:2])
+    _check_images([exam.source, run.source], see)
     questions = training_questions(run)
     examples = examples_of(questions, see(run.source), device)
     prepared = time.monotonic() - started
@@ -156,8 +165,7 @@ def train(
         if earlier and weights_path(path).exists():
             model, record = load_trained(path, run.model).model, earlier
         else:
-            for exam in exams:  # likewise for a missing image
-                see(exam.source)
+            _check_images([exam.source for exam in exams], see)  # likewise for a missing image
             for part in missing_parts(run, runs):
                 train(part, runs, device=device, tests=tests, study=study, jobs=jobs)
             model, facts = (

@@ -30,6 +30,7 @@ book:
           steps: 5000, batch_size: 256, lr: 0.008}
     blind: {steps: 1250}
     film: {encoder: 128}
+    gpt2: {steps: 3500}
     vnmn-gt: &modules {depth: 1, steps: 2500, lr: 0.012}
     sepstem-gt: *modules
     single-stream: &generator {depth: 1, steps: 800, batch_size: 64, lr: 0.02}

@@ -34,7 +34,7 @@ def one_at_a_time(model: VectorNMN, batch: Batch) -> Tensor:
 
 
 class Baseline:
-    """Adam at a constant rate in float32, on batches drawn at random. It is called as a `Stepper`."""
+    """Adam at a constant rate in float32, on batches drawn at random. Call it as a `Stepper`."""
 
     def __init__(self, model: Model, examples: Examples, answers: np.ndarray) -> None:
         self.model, self.examples = model.to(examples.device).train(), examples

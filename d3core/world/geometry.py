@@ -17,7 +17,7 @@ CUBE_BEVEL, CYLINDER_BEVEL = 0.16, 0.06  # as shares of the radius
 
 kernel = njit(cache=True, nogil=True, fastmath=True, error_model="numpy")
 # For functions that run once a ray or more. They make no arrays, so they need no reference counts.
-per_ray = njit(cache=True, fastmath=True, error_model="numpy", forceinline=True, _nrt=False)
+per_ray = njit(cache=True, fastmath=True, error_model="numpy", forceinline=True, _nrt=False)  # type: ignore[call-overload]
 
 
 @per_ray

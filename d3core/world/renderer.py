@@ -117,7 +117,7 @@ def _trace(stage: Stage, camera: np.ndarray, width: int, height: int) -> np.ndar
     for first, last in ((0, 1), (1, len(_SAMPLES))):
         for p in range(len(pixels) if first else 0):
             wanted[p] = _on_edge(image, pixels[p, 0], pixels[p, 1])
-        for p in np.flatnonzero(wanted):
+        for p in np.flatnonzero(wanted):  # type: ignore[assignment]
             row, column, among = pixels[p, 0], pixels[p, 1], pixels[p, 2]
             total = scale(_pixel(image, row, column), float(first))
             for s in range(first, last):

@@ -1,0 +1,60 @@
+import numpy as np
+import pytest
+import torch
+from conftest import load
+from tiny import CPU, FORMS, SEEING, colours, fresh, mixed
+
+import d3core
+from d3core.models import MODELS
+from d3core.training.prediction import predict
+from d3core.training.steps import Recipe, Stepper
+from d3core.training.trainer import fit
+
+pytestmark = pytest.mark.skipif(not torch.cuda.is_available(), reason="there is no CUDA GPU")
+GPU = torch.device("cuda")
+RECIPE = Recipe(steps=100, batch_size=32, lr=0.02)
+
+
+@pytest.mark.parametrize("form", FORMS)
+@pytest.mark.parametrize("name", SEEING)
+def test_a_model_learns_to_see_in_captured_bfloat16_steps(name, form):
+    model, (examples, answers) = fresh(name, form), colours(form, GPU)
+    fit(model, examples, answers, RECIPE, 0, precision="bf16")
+    assert (predict(model, examples) == answers).all()
+    assert (predict(model.cpu(), colours(form)[0]) == answers).all()
+    assert (predict(model, colours(form, shift=1)[0]) == answers).mean() < 0.4
+
+
+@pytest.mark.parametrize("form", FORMS)
+@pytest.mark.parametrize("name", MODELS)
+def test_captured_steps_agree_with_the_cpu_and_never_wait(name, form):
+    totals, batches = [], np.arange(200).reshape(10, 20)
+    for device in (CPU, GPU):
+        stepper = Stepper(fresh(name, form), *mixed(form, device), RECIPE, "fp32")
+        for rows in batches:
+            stepper(0, rows)
+        totals.append(stepper.total.item())
+    assert stepper.captures
+    assert totals[1] == pytest.approx(totals[0], rel=0.02)
+    torch.cuda.set_sync_debug_mode("error")
+    try:
+        for rows in batches:
+            stepper(0, rows)
+    finally:
+        torch.cuda.set_sync_debug_mode("default")
+
+
+@pytest.mark.parametrize("model", ["mac", "vnmn", "nsvqa"])
+@pytest.mark.parametrize("vision", ["objects", "resnet"])
+def test_a_whole_run_takes_the_gpu_by_default(d3, model, vision, small_resnet):
+    flags = ("--scale", "smoke", "--vision", vision, "--backbone", small_resnet)
+    record = load(d3("train", "--model", model, "--train", "2-hop-a", *flags).out.strip())
+    assert record["environment"]["hardware"] == torch.cuda.get_device_name()
+    assert record["config"]["precision"] == (
+        "bf16" if torch.cuda.is_bf16_supported(False) else "fp32"
+    )
+
+
+def test_every_paper_scale_model_is_benchmarked():
+    rows = d3core.benchmark_speed("paper", device="cuda")["rows"]
+    assert [row["model"] for row in rows] == list(MODELS)
