@@ -5,6 +5,7 @@ parts:
     chapters:
       - file: book/sets.ipynb
       - file: book/method
+      - file: book/models.ipynb
   - caption: Experiments
     chapters:
       - file: notebooks/attribute_composition.ipynb
@@ -15,6 +16,7 @@ parts:
       - file: book/manual/commands
       - file: book/manual/python
       - file: book/manual/own_sets
+      - file: book/manual/own_models
       - file: book/manual/formats
       - file: book/benchmarks.ipynb
       - file: book/manual/development

@@ -10,18 +10,21 @@
 # # Benchmarks
 #
 # Every figure here is read from a stored record; [Development](manual/development.md) has the
-# commands that remake them. Nothing has been measured on a GPU.
+# commands that remake them.
 #
 # ## Generation
 #
 # One core, by the wall clock: the median of three runs, after one that compiles.
 
 # %% tags=["hide-input"]
-import pandas as pd
-
-from d3core.analysis.display import Table, prose
-from d3core.analysis.stored import detector_table, generation_table, stored_benchmark
-from d3core.studies.records import run_records
+from d3core.analysis.display import prose
+from d3core.analysis.stored import (
+    detector_table,
+    generation_table,
+    learning_table,
+    speed_table,
+    stored_benchmark,
+)
 
 generation = stored_benchmark("generation")
 generation_table(generation)
@@ -50,17 +53,35 @@ detector_table(stored_benchmark("detector"))
 # %% [markdown]
 # ## Training
 #
-# Minutes on one core for the stored runs, with a second run busy on the other core. Rendering and
-# perception are not included: they happen once for all the runs in a folder.
+# The baseline is the same model and data under the paper's recipe in plain eager PyTorch: Adam at
+# 0.0001, random batches of 64, fp32, and for module networks one program at a time. The data is
+# 2-Hop A with 30% 1-Hop Full, at book scale, with the `objects` front end. Times are those of one
+# core, and leave out perception and scoring.
+#
+# **Time to 75% in distribution**, on 1,000 questions, checked every 50 batches, with seed 0. The
+# baseline is stopped once it has had ten times our time.
 
 # %% tags=["hide-input"]
-runs = pd.DataFrame(
-    {
-        "base": run["base"],
-        "model": run["config"]["model"],
-        "minutes": run["seconds"]["training"] / 60,
-    }
-    for run in run_records()
-)
-minutes = runs.groupby(["base", "model"])["minutes"]
-Table(minutes.agg(runs="count", median="median", longest="max").reset_index())
+learning_table(stored_benchmark("learning"))
+
+# %% [markdown]
+# **Samples a second**, over 20 batches that were run once before. Apart from batching the module
+# networks, most of the gain above comes from needing fewer samples, not from this. The generators
+# keep the baseline's batch size, and Muon's step costs more than Adam's.
+
+# %% tags=["hide-input"]
+speed = stored_benchmark("speed")
+speed_table(speed)
+
+# %% tags=["hide-input"]
+prose(f"The processor is an {speed['environment']['hardware']}.")
+
+# %% [markdown]
+# ## On a GPU
+#
+# **Not measured.** This command times every paper-scale model against the baseline, on random
+# features of the real shape, so that it needs no download:
+#
+# ```sh
+# d3 benchmark speed --scale paper --device cuda --out speed-gpu.json
+# ```

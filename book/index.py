@@ -38,8 +38,7 @@ def change(model: str) -> str:
 prose(
     f"""On two-hop questions that combine words in new ways (`2-hop-ood`), D3 takes the MAC model
     **{change("mac")}**. It takes a model that never sees the image {change("blind")}, which is why
-    every result here stands beside that model's. Bars are means over the seeds, and dots are the
-    seeds."""
+    every result here stands beside that model's. Bars are means over the seeds."""
 )
 
 # %% tags=["hide-input"]
@@ -48,15 +47,18 @@ study.setting()
 # %% [markdown]
 # ## Reading on
 #
-# - [The question sets](sets.ipynb) shows the data, and [Method](method.md) how we differ from the paper.
+# - [The question sets](sets.ipynb) shows the data, and [Method](method.md) and
+#   [Models](models.ipynb) how we differ from the paper.
 # - [Attribute composition](../notebooks/attribute_composition.ipynb) and
 #   [Length](../notebooks/length.ipynb) are the experiments. Each is a notebook that you can run with
 #   your own parameters.
 # - [Real CLEVR images](real_clevr.ipynb) tests the same models on pictures that we did not draw.
-# - The [manual](manual/commands.md) covers the commands, and how to declare a bias of your own.
+# - The [manual](manual/commands.md) covers the commands, and how to declare a bias or add
+#   a model of your own.
 #
 # ## Limits
 #
-# Our results are about our setting: a small MAC that reads detected objects, not the paper's large
-# one on ResNet features. The paper's other models, its comparison and complexity experiments, and
-# those on TallyQA and GQA have not been run.
+# Our results are about our setting: small models that read detected objects, not the paper's large
+# ones on ResNet features. Those are implemented, but have not been trained, and nothing has been run
+# on a GPU. The paper's other D3 sets, its comparison and complexity experiments, and those on
+# MiniGPT-v2, TallyQA and GQA have not been run.

@@ -9,7 +9,7 @@
 # %% [markdown]
 # # Real CLEVR images
 #
-# Do models trained on our renders work on the real thing? Here the runs of the
+# Do models trained on our renders work on the real thing? Here the MAC runs of the
 # [length experiment](../notebooks/length.ipynb) answer D3's test sets, generated on real CLEVR
 # scenes (Johnson et al., 2017; CC BY 4.0), from the real Blender images. Neither the models nor the
 # detector were trained on a real image. The renderer was fitted to images with an even index, so
@@ -30,7 +30,7 @@ prose(
 )
 
 # %% [markdown]
-# Bars are means over the seeds, and dots are the seeds.
+# Bars are means over the seeds.
 
 # %% tags=["hide-input"]
 real_images_chart(record)
@@ -44,6 +44,6 @@ real_images_table(record)
 # With a CLEVR download in `clevr/`, these commands remake the record on all of its odd images:
 #
 # ```sh
-# d3 study length
+# d3 study length --models mac
 # d3 benchmark real-images --clevr clevr --out real-images.json
 # ```

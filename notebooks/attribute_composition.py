@@ -15,10 +15,10 @@
 # any kind in either question type. Scenes have three to five objects.
 
 # %% tags=["parameters"]
-scale = "book"  # smoke or book
+scale = "book"  # smoke, book or paper
 seeds = None  # such as 0,1,2; by default those three, or only 0 at smoke scale
-models = "mac"  # the blind model is always added
-vision = "objects"  # objects (from pixels) or scene (true scene graphs)
+models = None  # such as mac,film; by default the study's. The blind model is always added
+vision = None  # objects, scene or resnet; by default objects, or resnet at paper scale
 device = "auto"
 data = None  # a CoGenT download, in place of our scenes and renders
 runs = "runs"  # searched before the shipped records; new runs are written here
@@ -27,6 +27,9 @@ steps = None  # this and the next three are by default those of the scale
 train_size = None
 lr = None
 batch_size = None
+backbone = None  # for resnet: resnet18, resnet50, resnet101 or a .safetensors file
+generator = None  # for models that run generated programs, such as single-stream
+typed = False  # generate only well-typed programs
 fraction = 0.3  # the share of the base set that is replaced
 base = "two-attributes"  # a set by name, or a YAML file
 d3_sets = "0-hop"
@@ -49,6 +52,9 @@ study = compare_study(
     train_size=train_size,
     lr=lr,
     batch_size=batch_size,
+    backbone=backbone,
+    generator=generator,
+    typed=typed,
     fraction=fraction,
     base=base,
     d3_sets=d3_sets,
@@ -74,7 +80,7 @@ study.competence()
 # %% [markdown]
 # ## Base against D3
 #
-# Bars are means over the seeds, and dots are the seeds. Every test but the first uses palette B,
+# Bars are means over the seeds. Every test but the first uses palette B,
 # as in the paper, whose figures (its Table 1) are for a far larger MAC on ResNet features. The D3
 # runs were trained on 0-Hop questions, so for them that panel tests only the change of palette.
 

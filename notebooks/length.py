@@ -16,10 +16,10 @@
 # zero or three hops, and neither mixes the two groups of words over two hops. The tests do.
 
 # %% tags=["parameters"]
-scale = "book"  # smoke or book
+scale = "book"  # smoke, book or paper
 seeds = None  # such as 0,1,2; by default those three, or only 0 at smoke scale
-models = "mac"  # the blind model is always added
-vision = "objects"  # objects (from pixels) or scene (true scene graphs)
+models = None  # such as mac,film; by default the study's. The blind model is always added
+vision = None  # objects, scene or resnet; by default objects, or resnet at paper scale
 device = "auto"
 data = None  # a CoGenT download, in place of our scenes and renders
 runs = "runs"  # searched before the shipped records; new runs are written here
@@ -28,6 +28,9 @@ steps = None  # this and the next three are by default those of the scale
 train_size = None
 lr = None
 batch_size = None
+backbone = None  # for resnet: resnet18, resnet50, resnet101 or a .safetensors file
+generator = None  # for models that run generated programs, such as single-stream
+typed = False  # generate only well-typed programs
 fraction = 0.3  # the share of the base set that is replaced
 base = "2-hop-a"  # a set by name, or a YAML file
 d3_sets = "1-hop-full"
@@ -50,6 +53,9 @@ study = compare_study(
     train_size=train_size,
     lr=lr,
     batch_size=batch_size,
+    backbone=backbone,
+    generator=generator,
+    typed=typed,
     fraction=fraction,
     base=base,
     d3_sets=d3_sets,
@@ -76,9 +82,11 @@ study.competence()
 # %% [markdown]
 # ## Base against D3
 #
-# Bars are means over the seeds, and dots are the seeds. Every test but the first uses palette B,
-# as in the paper. The paper's figures (its Tables 6 and 7) are for a far larger MAC on ResNet
-# features; where it gives a result only as a picture, the bar is absent.
+# Bars are means over the seeds. Every test but the first uses palette B, as in the paper. The
+# paper's figures (its Tables 5 to 8) are for far larger [models](../book/models.ipynb) on ResNet
+# features, and for NS-VQA on true scenes; where it gives a result only as a picture, there is no
+# mark. Its tables do not say whether the module networks had true programs, so the same figure
+# stands beside both variants.
 
 # %% tags=["hide-input"]
 study.chart()
@@ -93,7 +101,8 @@ study.gains()
 #
 # In the base set a colour word means "give a number". A model that learns this answers an
 # existence question about colours with a number. The table gives the percentage of such answers;
-# for MAC on 2-Hop OOD the paper reports about 48 without D3 and 9 with it (its Section 3.1).
+# for MAC on 2-Hop OOD the paper reports about 48 without D3 and 9 with it (its Section 3.1). For
+# `nsvqa` it includes programs that fail and so give no answer.
 
 # %% tags=["hide-input"]
 study.wrong_types()
@@ -105,7 +114,7 @@ study.wrong_types()
 # new questions that helps, or only their diversity, mix in diverse questions of two hops instead:
 #
 # ```sh
-# d3 notebook length -p d3_sets 2-hop-full -p seeds 0 -p max_minutes 20 --out two-hop-full.ipynb
+# d3 notebook length -p d3_sets 2-hop-full -p models mac -p seeds 0 --out two-hop-full.ipynb
 # ```
 
 # %% tags=["hide-cell"]

@@ -13,12 +13,13 @@ from conftest import ROOT
 
 import d3core
 from d3core.analysis.stored import stored_benchmark
+from d3core.models import MODELS
 from d3core.questions.vocabulary import CLEVR
 from d3core.studies.catalogue import STUDIES
-from d3core.studies.config import SCALES
 from d3core.studies.evaluation import exam_questions, exams_for
 from d3core.studies.records import read_record, run_records, shipped, unpack
 from d3core.studies.sweep import missing_runs
+from d3core.tools.training_benchmarks import MIX
 from d3core.vision import detector
 from d3core.world import renderer
 
@@ -29,10 +30,10 @@ def blocks(page, language):
     return re.findall(rf"```{language}\n(.*?)```", (ROOT / "book/manual" / page).read_text(), re.S)
 
 
-@pytest.mark.parametrize("page", ["commands.md", "own_sets.md"])
+@pytest.mark.parametrize("page", ["commands.md", "own_sets.md", "own_models.md"])
 def test_the_manuals_commands_run(page, tmp_path, smoke_runs):
     shutil.copytree(smoke_runs / "cache", tmp_path / "runs/cache")
-    for text in blocks(page, "yaml"):
+    for text in blocks(page, "yaml") + blocks(page, "python"):
         (tmp_path / text.split()[1]).write_text(text)
     path = f"{Path(sys.executable).parent}{os.pathsep}{os.environ['PATH']}"
     script = "".join(blocks(page, "sh"))
@@ -59,11 +60,20 @@ def test_the_python_page_runs_and_names_the_public_interface(d3, capsys):
 
 @pytest.mark.parametrize("name", STUDIES)
 def test_the_shipped_records_are_of_todays_code(name):
-    study = d3core.plan_study(name)
+    study = d3core.plan_study(name, device="cpu")
     assert missing_runs(study, shipped("records")) == []
     for exam in exams_for(study.runs[0]):
         stored = read_record(shipped("records") / "tests" / f"{exam.key}.json")
         assert stored["digest"] == exam_questions(exam).digest()
+
+
+def test_no_shipped_record_is_outdated():
+    for record in run_records():
+        config = record["config"]
+        settings = {key: config[key] for key in ("vision", "scale", "seed", "precision")}
+        assert (
+            d3core.plan_run(config["model"], config["train_set"], **settings).name == record["run"]
+        )
 
 
 def test_stored_metrics_follow_from_stored_predictions():
@@ -72,6 +82,11 @@ def test_stored_metrics_follow_from_stored_predictions():
     evaluations = [pair for record in run_records() for pair in record["evaluations"].items()]
     assert evaluations
     for key, scores in evaluations:
+        if "exact" in scores:
+            exact = 100 * unpack(scores["exact"]).mean()
+            assert scores["metrics"]["program_accuracy"] == pytest.approx(exact)
+        if "predictions" not in scores:
+            continue
         ours = unpack(scores["predictions"])
         true = unpack(read_record(shipped("records") / "tests" / f"{key}.json")["answers"])
         right_type = is_number[ours] & is_number[true] | is_yes_no[ours] & is_yes_no[true]
@@ -86,8 +101,10 @@ def test_the_stored_benchmarks_are_of_todays_code():
             "detector": detector.VERSION,
         }
     assert {row["run"] for row in stored_benchmark("real-images")["rows"]} == {
-        run.name for run in d3core.plan_study("length").runs
+        run.name for run in d3core.plan_study("length", models="mac", device="cpu").runs
     }
+    for row in [*stored_benchmark("speed")["rows"], *stored_benchmark("learning")["rows"]]:
+        assert row["run"] == d3core.plan_run(row["model"], MIX, device="cpu").name
 
 
 def test_the_readmes_figures_are_the_recorded_ones():
@@ -106,21 +123,6 @@ def test_the_readmes_figures_are_the_recorded_ones():
     assert f"{real['recall']:.1f}% of the objects in {real['images']} real" in README
 
 
-def test_the_method_page_gives_the_scales_in_use():
-    page, scales = (ROOT / "book/method.md").read_text(), SCALES.values()
-    for sizes in (
-        lambda s: s.train_scenes,
-        lambda s: s.train_size,
-        lambda s: s.test_size,
-        lambda s: s.recipe.steps,
-        lambda s: s.recipe.batch_size,
-        lambda s: s.width,
-        lambda s: s.depth,
-        lambda s: s.recipe.lr,
-    ):
-        assert "| " + " | ".join(f"{sizes(scale):,}" for scale in scales) + " |" in page
-
-
 def test_the_benchmarks_run(d3, smoke_runs):
     d3("scenes", "--count", 40, "--split", "val", "--out", "clevr/scenes/CLEVR_val_scenes.json")
     d3(
@@ -131,12 +133,14 @@ def test_the_benchmarks_run(d3, smoke_runs):
         "--out",
         "clevr/images/val",
     )
-    for name in ("generation", "detector", "real-images"):
+    for name in ("generation", "detector", "speed", "learning", "real-images"):
         d3(
             "benchmark",
             name,
             "--scale",
             "smoke",
+            "--device",
+            "cpu",
             "--clevr",
             "clevr",
             "--runs",
@@ -146,6 +150,10 @@ def test_the_benchmarks_run(d3, smoke_runs):
         )
         assert read_record(f"{name}.json").keys() == stored_benchmark(name).keys()
     assert read_record("detector.json")["scores"]["real, odd"]["images"] == 20
+    assert [row["model"] for row in read_record("speed.json")["rows"]] == list(MODELS)
+    for row in read_record("learning.json")["rows"]:
+        assert row["ours"]["accuracy"] < 75
+        assert row["baseline"]["seconds"] >= row["ours"]["seconds"]
     # These "real" images are our own renders, so both views must score alike.
     rows = read_record("real-images.json")["rows"]
     real, rendered = (

@@ -13,7 +13,7 @@ from d3core.analysis.paper import paper_accuracy
 PAGES = sorted([*ROOT.glob("notebooks/*.py"), *ROOT.glob("book/*.py")])
 EXPERIMENTS = sorted(ROOT.glob("notebooks/*.ipynb"))
 PARAMETERS = "scale seeds models vision device data runs max_minutes steps train_size lr batch_size"
-PARAMETERS += " fraction base d3_sets tests"
+PARAMETERS += " backbone generator typed fraction base d3_sets tests"
 
 
 def html_of(path):
@@ -57,6 +57,7 @@ def test_other_parameters_train_and_draw_new_results(d3, path):
         "seeds": 7,
         "fraction": 0.5,
         "models": "mac,blind",
+        "typed": "false",
         "runs": "runs/frac=0.5",
     }
     d3(
@@ -76,7 +77,7 @@ def test_other_parameters_train_and_draw_new_results(d3, path):
 def test_a_users_own_bias_is_drawn_and_its_name_stays_text(d3):
     Path("own.yaml").write_text("name: <b>own</b>\nhops: 1\nfamilies: [{relations: [left, right]}]")
     study = d3core.compare_study(
-        "length", scale="smoke", vision="scene", base="own.yaml", tests="2-hop-a"
+        "length", scale="smoke", models="mac", vision="scene", base="own.yaml", tests="2-hop-a"
     )
     for part in (study.examples(), study.competence(), study.chart(), study.provenance()):
         assert "<b>own" not in part._repr_html_()
@@ -89,7 +90,11 @@ def test_gains_are_differences_of_the_recorded_accuracies(smoke_runs):
         r for r in d3core.results(smoke_runs) if (r["metric"], r["palette"]) == ("accuracy", "b")
     ]
     value = {(r["model"], r["train_set"], r["test_set"]): r["value"] for r in rows}
-    gains = d3core.compare_study("length", scale="smoke", runs=smoke_runs).gains().frame
+    gains = (
+        d3core.compare_study("length", scale="smoke", models="mac", device="cpu", runs=smoke_runs)
+        .gains()
+        .frame
+    )
     assert len(gains) == 8
     for line in gains.itertuples():
         before, after = (
@@ -104,6 +109,13 @@ def test_gains_are_differences_of_the_recorded_accuracies(smoke_runs):
 def test_the_papers_figures_take_our_names():
     paper = paper_accuracy().set_index(["model", "train_set", "test_set"])["value"]
     assert paper["mac", "two-attributes+0-hop@0.3", "two-attributes-ood"] == 71.09
+    assert paper["gpt2", "2-hop-a", "0-hop"] == 12.9
+    assert paper["nsvqa", "2-hop-a", "0-hop"] == 10.77
+    assert [paper[model, "2-hop-a", "2-hop-ood"] for model in ("vnmn", "vnmn-gt", "sepstem")] == [
+        36.7,
+        36.7,
+        36.1,
+    ]
 
 
 def test_mistakes_and_long_jobs_are_refused(d3):

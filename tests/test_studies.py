@@ -21,7 +21,8 @@ from d3core.studies.sources import load_scenes
 from d3core.vision import detector, front_ends
 
 SMOKE = ("--scale", "smoke", "--device", "cpu")
-MAC = d3core.plan_run("mac", "2-hop-a", scale="smoke")
+MAC = d3core.plan_run("mac", "2-hop-a", scale="smoke", device="cpu")
+STUDY = ("study", "length", "--models", "mac", *SMOKE)
 
 
 @pytest.fixture
@@ -72,6 +73,10 @@ def test_a_runs_name_follows_what_decides_its_result(monkeypatch, tmp_path):
         {"vision": "scene"},
         {"train_size": 9},
         {"batch_size": 9},
+        {"precision": "bf16", "seed": 1, "lr": 0.1},
+        {"precision": "fp32", "seed": 1, "lr": 0.1},
+        {"vision": "resnet"},
+        {"vision": "resnet", "backbone": "resnet50"},
     ]
     assert len({name(**change) for change in changes}) == len(changes)
     assert name(mix="1-hop-full@3/10+2-hop-a") == name()
@@ -90,8 +95,8 @@ def test_a_runs_name_follows_what_decides_its_result(monkeypatch, tmp_path):
 def test_finished_work_is_not_done_again(d3, runs, monkeypatch):
     forbid(monkeypatch, runner, "fit")
     forbid(monkeypatch, front_ends, "detect")
-    assert d3("study", "length", *SMOKE, "--dry-run").out.startswith("0 of 4 runs")
-    assert len(d3("study", "length", *SMOKE).out.splitlines()) == 4
+    assert d3(*STUDY, "--dry-run").out.startswith("0 of 4 runs")
+    assert len(d3(*STUDY).out.splitlines()) == 4
     path = d3("train", "--model", "mac", "--train", "2-hop-a", *SMOKE).out.splitlines()[-1]
     assert load(path, "studies") == ["length"]
 
@@ -102,10 +107,22 @@ def test_finished_work_is_not_done_again(d3, runs, monkeypatch):
 
 
 def test_results_do_not_depend_on_the_workers(d3, smoke_runs):
-    paths = d3("study", "length", *SMOKE, "--jobs", 2).out.splitlines()
+    paths = d3(*STUDY, "--jobs", 2).out.splitlines()
     assert [scores(load(path)) for path in paths] == [
         scores(load(smoke_runs / Path(path).name)) for path in paths
     ]
+
+
+@pytest.mark.parametrize("vision", ["objects", "resnet"])
+def test_a_study_of_every_model(d3, runs, vision, small_resnet):
+    flags = ("--vision", vision, "--backbone", small_resnet, "--steps", 2, "--d3-sets", "2-hop-a")
+    assert "two-stream" in d3("study", "length", *SMOKE, *flags, "--dry-run").out
+    records = [load(path) for path in d3("study", "length", *SMOKE, *flags).out.splitlines()]
+    fronts = {r["config"]["model"]: r["config"]["vision"] for r in records}
+    neural = ["mac", "film", "gpt2", "vnmn-gt", "vnmn", "sepstem-gt", "sepstem"]
+    others = {"blind": "none", "nsvqa": "scene" if vision == "resnet" else vision}
+    assert fronts == dict.fromkeys(neural, vision) | others
+    assert all(len(record["evaluations"]) == 10 for record in records)
 
 
 def test_a_damaged_cache_is_made_again_and_a_damaged_record_is_named(d3, runs):
@@ -233,6 +250,10 @@ def test_quickstart_says_how_long_and_then_has_nothing_to_do(d3, runs):
         ("train --model mac --train 2-hop-a --lr nan", "lr must be"),
         ("train --model mac --train 2-hop-a --device gpu", "device 'gpu'"),
         ("train --model mac", "--train"),
+        ("train --model vnmn --train 2-hop-a --generator mac", "unknown generator"),
+        ("train --model mac --train 2-hop-a --precision fp16", "unknown precision"),
+        ("study length --models two-stream", "gives no answers"),
+        ("benchmark speed --models vnmn --out b.json", "unknown model"),
         ("study width", "unknown study"),
         ("study length --seeds a", "seeds must be"),
         ("scenes --count 0 --out s.json", "count must be"),

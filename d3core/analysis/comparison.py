@@ -24,31 +24,40 @@ SEEING_MARGIN = 5.0  # points that a model must lose on shuffled images to count
 
 def bars(points: pd.DataFrame, panels: Sequence[str], mixes: Sequence[str]) -> Figure:
     """A panel for each `test`, a row for each `system`, a bar for each `training` set's mean
-    `accuracy`, and a dot for each `seed`."""
+    `accuracy`, and a dot for each `seed`. A point with no seed is the paper's, and is a diamond."""
     systems = list(dict.fromkeys(points["system"]))
     shared = alt.Chart().encode(
         y=alt.Y("system:N", title=None, sort=systems, scale=alt.Scale(domain=systems)),
         yOffset=alt.YOffset("training:N", sort=list(mixes)),
     )
-    scale, legend = (
-        alt.Scale(domain=[0, 100]),
-        alt.Legend(orient="top", direction="vertical", labelLimit=320),
-    )
+    legend = alt.Legend(orient="top", direction="vertical", labelLimit=320)
     colours = alt.Scale(domain=list(mixes), range=COLOURS)
-    means = shared.mark_bar().encode(
-        x=alt.X("mean(accuracy):Q", title="accuracy (%)", scale=scale),
-        color=alt.Color("training:N", title="trained on", scale=colours, legend=legend),
-        tooltip=[
-            "system:N",
-            "training:N",
-            alt.Tooltip("mean(accuracy):Q", format=".1f", title="mean"),
-        ],
+    about = ["system:N", "training:N"]
+    means = (
+        shared.transform_filter("isValid(datum.seed)")
+        .mark_bar()
+        .encode(
+            x=alt.X("mean(accuracy):Q", title="accuracy (%)", scale=alt.Scale(domain=[0, 100])),
+            color=alt.Color("training:N", title="trained on", scale=colours, legend=legend),
+            tooltip=[*about, alt.Tooltip("mean(accuracy):Q", format=".1f", title="mean")],
+        )
     )
-    seeds = shared.transform_filter("isValid(datum.seed)").mark_circle(color="black", size=14)
-    dots = seeds.encode(x="accuracy:Q", tooltip=["system:N", "training:N", "seed:N", "accuracy:Q"])
+    points = points.assign(mark=points["seed"].isna().map({False: "one seed", True: "the paper"}))
+    kinds = sorted(set(points["mark"]))
+
+    def by_kind(*values: object) -> alt.Scale:
+        return alt.Scale(domain=kinds, range=list[Any](values[: len(kinds)]))
+
+    marks = shared.mark_point(filled=True, opacity=1, stroke="black", strokeWidth=0.7).encode(
+        x="accuracy:Q",
+        shape=alt.Shape("mark:N", title="marks", scale=by_kind("circle", "diamond"), legend=legend),
+        fill=alt.Fill("mark:N", title="marks", scale=by_kind("black", "#F0E442"), legend=legend),
+        size=alt.Size("mark:N", title="marks", scale=by_kind(8, 70), legend=legend),
+        tooltip=[*about, "mark:N", "accuracy:Q"],
+    )
     values = points.round(1).astype(object).where(points.notna(), None).to_dict("records")
-    layers = alt.layer(means, dots, data=alt.Data(values=values))
-    sized = layers.properties(width=165, height=len(systems) * (13 * len(mixes) + 10))
+    layers = alt.layer(means, marks, data=alt.Data(values=values))
+    sized = layers.properties(width=165, height=len(systems) * (12 * len(mixes) + 8))
     return Figure(sized.facet(alt.Facet("test:N", title=None, sort=list(panels)), columns=3))
 
 
@@ -92,6 +101,7 @@ class Comparison:
         front_end = {
             "objects": f"the `objects` front end (not the paper's ResNet) on {images}",
             "scene": "the `scene` front end (true scene graphs, not the paper's ResNet)",
+            "resnet": f"the `resnet` front end on {images}",
             "none": "no images",
         }[run.vision]
         return prose(
@@ -134,7 +144,7 @@ class Comparison:
         }
         parts = [self._of("accuracy", *where).assign(test=panel) for panel, where in panels.items()]
         paper = self._paper()
-        parts.append(paper.assign(test=paper["test_set"], model=paper["model"] + " (paper)"))
+        parts.append(paper.assign(test=paper["test_set"]))
         names = {"model": "system", "train_set": "training", "value": "accuracy"}
         points = pd.concat(parts).rename(columns=names)[["test", *names.values(), "seed"]]
         return bars(points, list(panels), self.mixes)

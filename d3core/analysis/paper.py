@@ -5,6 +5,14 @@ from pathlib import Path
 
 import pandas as pd
 
+_MODELS = {
+    "gpt-2": "gpt2",
+    "ns-vqa": "nsvqa",
+    "vectornmnsepstem": "sepstem",
+    "vectornmn": "vnmn",
+    " gt": "-gt",
+}
+
 
 def _our_spelling(name: str) -> str:
     """`2-Hop A + 30% 1-Hop Full` is `2-hop-a+1-hop-full@0.3`."""
@@ -13,13 +21,18 @@ def _our_spelling(name: str) -> str:
 
 
 def paper_accuracy() -> pd.DataFrame:
-    """Columns model, train_set, test_set, value and source, in our names. All are on palette B."""
+    """Columns model, train_set, test_set, value and source, in our names. All are on palette B.
+
+    Where the paper does not say whether the programs were true, its figure stands for both.
+    """
     table = pd.read_csv(Path(__file__).with_name("paper_results.csv"))
     table = table[table["metric"] == "accuracy_pct"]
     named = table.assign(
-        model=table["model"].str.lower(),
+        model=table["model"].str.lower().replace(_MODELS, regex=True),
         train_set=table["train_set"].map(_our_spelling),
         test_set=table["test_set"].map(_our_spelling),
     )
+    unsaid = named[named["model"].isin(["vnmn", "sepstem"])]
+    named = pd.concat([named, unsaid.assign(model=unsaid["model"] + "-gt")])
     keys = ["model", "train_set", "test_set"]
     return named[[*keys, "value", "source"]].drop_duplicates(keys)

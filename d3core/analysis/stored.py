@@ -1,10 +1,14 @@
-"""The shipped benchmark records, as tables and charts."""
+"""The shipped records and scales, as tables and charts."""
+
+from collections.abc import Sequence
 
 import pandas as pd
 
 from d3core.analysis.comparison import bars
 from d3core.analysis.display import Figure, Table
-from d3core.studies.records import Record, read_record, shipped
+from d3core.models import MODELS
+from d3core.studies.records import Record, read_record, run_records, shipped
+from d3core.studies.scales import load_scale
 
 _RATES = {
     "scenes": "scenes",
@@ -49,3 +53,88 @@ def real_images_table(record: Record) -> Table:
         "mac, rendered": ("mac", "rendered"),
     }
     return Table(pd.DataFrame({name: means.xs(key) for name, key in columns.items()}).reset_index())
+
+
+def speed_table(record: Record) -> Table:
+    lines = [
+        [
+            row["model"],
+            f"{row['ours']:,.0f}",
+            f"{row['baseline']:,.0f}",
+            row["ours"] / row["baseline"],
+        ]
+        for row in record["rows"]
+    ]
+    return Table(pd.DataFrame(lines, columns=["model", "ours", "baseline", "ratio"]))
+
+
+def learning_table(record: Record) -> Table:
+    lines = [
+        {"model": row["model"], "trainer": trainer, "batches": f"{row[trainer]['steps']:,}"}
+        | {"core-seconds": row[trainer]["seconds"], "accuracy": row[trainer]["accuracy"]}
+        | {"reached it": "yes" if row[trainer]["accuracy"] >= record["target"] else "no"}
+        for row in record["rows"]
+        for trainer in ("ours", "baseline")
+    ]
+    return Table(pd.DataFrame(lines))
+
+
+def in_distribution(base: str) -> pd.DataFrame:
+    """A row for each shipped run on a base set, with its metrics on that set and palette A."""
+    return pd.DataFrame(
+        {key: run["config"][key] for key in ("model", "vision", "seed")}
+        | {"set": "base" if run["config"]["train_set"] == base else "D3"}
+        | {"minutes": run["seconds"]["training"] / 60, "parameters": run["parameters"]}
+        | scores["metrics"]
+        for run in run_records()
+        for scores in run["evaluations"].values()
+        if (run["base"], scores["test_set"], scores["palette"]) == (base, base, "a")
+    )
+
+
+def competence_table(runs: pd.DataFrame, models: Sequence[str], metric: str = "accuracy") -> Table:
+    """Each seed's `metric`, for rows of `in_distribution`."""
+    lines = []
+    for model in models:
+        for (vision, name), seeds in runs[runs["model"] == model].groupby(["vision", "set"]):
+            values = ", ".join(f"{value:.1f}" for value in seeds.sort_values("seed")[metric])
+            shuffled = (
+                {"shuffled": seeds["accuracy_shuffled"].mean()} if metric == "accuracy" else {}
+            )
+            lines.append(
+                {"model": model, "front end": vision, "set": name, "each seed": values}
+                | shuffled
+                | {"minutes": seeds["minutes"].max()}
+                | {"parameters": f"{seeds['parameters'].max():,}"}
+            )
+    return Table(pd.DataFrame(lines))
+
+
+def recipe_table(scale: str, *, grid: bool) -> Table:
+    designs = {name: load_scale(scale).design(name, grid) for name in MODELS}
+    return Table(
+        pd.DataFrame(
+            {"model": name, "width": sizes.width, "depth": sizes.depth}
+            | {"steps": f"{recipe.steps:,}", "batch": recipe.batch_size, "lr": f"{recipe.lr:g}"}
+            | {"decay": f"{recipe.weight_decay:g}", "clip": f"{recipe.clip or 'none'}"}
+            for name, (sizes, recipe) in designs.items()
+            if MODELS[name].sees or not grid or scale == "paper"
+        )
+    )
+
+
+def data_table() -> Table:
+    """The amounts of data at each scale."""
+    columns = {}
+    for name in ("smoke", "book", "paper"):
+        scale = load_scale(name)
+        amounts = {
+            "training scenes": scale.data["train_scenes"],
+            "training questions": scale.data["train_size"],
+            "training scenes, without hops": scale.no_hops["train_scenes"],
+            "training questions, without hops": scale.no_hops["train_size"],
+            "test scenes in each palette": scale.test_scenes,
+            "questions in each test": scale.test_size,
+        }
+        columns[name] = {what: f"{amount:,}" for what, amount in amounts.items()}
+    return Table(pd.DataFrame(columns).rename_axis("").reset_index())

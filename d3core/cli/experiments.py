@@ -106,7 +106,9 @@ def results(options: Options) -> None:
 
 
 def _typed(key: str, text: str) -> object:
-    """A number or None where the text spells one, and otherwise the text. Paths stay text."""
+    """The number, truth value or None that the text spells, or else the text. Paths stay text."""
+    if key not in ("runs", "data") and text.lower() in ("true", "false"):
+        return text.lower() == "true"
     if text == "None":
         return None
     for kind in () if key in ("runs", "data") else (int, float):
@@ -156,7 +158,7 @@ def register(commands: Commands) -> None:
         "--dry-run", action="store_true", help="only list the runs, and the time they need"
     )
     parser.add_argument("--seeds", help="default: 0,1,2, or 0 at smoke scale")
-    parser.add_argument("--models", help="besides blind; default: mac")
+    parser.add_argument("--models", help="besides blind; default: the study's")
     parser.add_argument("--base", metavar="SET", help="the biased set; default: the study's")
     parser.add_argument(
         "--d3-sets", metavar="SETS", help="the sets to mix in; default: the study's"

@@ -7,15 +7,20 @@ from typing import Any
 
 from d3core.datasets.mixing import parse_share
 from d3core.errors import InputError, choose
+from d3core.models import GENERATORS
 from d3core.questions.sets import load_set
 from d3core.studies.config import Run, plan_run
 
 Listed = str | int | Sequence[str | int] | None
 
-# Each study's base set, and the sets that replace part of it.
+# Each study's base set, the sets that replace part of it, and its models.
 STUDIES = {
-    "attribute_composition": ("two-attributes", ("0-hop",)),
-    "length": ("2-hop-a", ("1-hop-full",)),
+    "attribute_composition": ("two-attributes", ("0-hop",), ("mac",)),
+    "length": (
+        "2-hop-a",
+        ("1-hop-full",),
+        ("mac", "film", "gpt2", "vnmn-gt", "vnmn", "sepstem-gt", "sepstem", "nsvqa"),
+    ),
 }
 
 
@@ -51,16 +56,18 @@ def plan_study(
     `seeds` lists the seeds themselves: by default 0, 1 and 2, or only 0 at smoke scale.
     `settings` are those of `plan_run`.
     """
-    usual_base, usual_sets = STUDIES[choose("study", name, STUDIES)]
+    usual_base, usual_sets, usual_models = STUDIES[choose("study", name, STUDIES)]
     base, share = base or usual_base, parse_share(fraction)
     mixes = [base, *(f"{base}+{other}@{share}" for other in as_list(d3_sets) or usual_sets)]
+    if writers := [model for model in as_list(models) if model in GENERATORS]:
+        raise InputError(f"{writers[0]} gives no answers; a study takes it as a `generator`")
     numbers = as_list(seeds) or (["0"] if scale == "smoke" else ["0", "1", "2"])
     if not all(number.isdecimal() for number in numbers):
         raise InputError(f"seeds must be whole numbers, as in 0,1,2, not {seeds!r}")
     runs = [
         plan_run(model, mix, scale=scale, seed=int(seed), **settings)
         for seed in numbers
-        for model in (*(as_list(models) or ["mac"]), "blind")
+        for model in (*(as_list(models) or usual_models), "blind")
         for mix in mixes
     ]
     for test in as_list(tests):

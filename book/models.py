@@ -1,0 +1,97 @@
+# ---
+# jupyter:
+#   kernelspec:
+#     display_name: Python 3
+#     language: python
+#     name: python3
+# ---
+
+# %% [markdown]
+# # Models
+#
+# Every model chooses among all of CLEVR's answers, so nothing stops it giving a number to a yes/no
+# question. One that sees has two forms. The **grid form** reads the `resnet` front end, and is the
+# published architecture, at the scale's sizes. The **token form** reads one token for each object,
+# and is our adaptation. The D3 authors released no model code, so the grid forms follow the CLOSURE
+# code on which they built, and NS-VQA's own.
+#
+# | Model | Grid form | How the token form differs |
+# |---|---|---|
+# | `film` (Perez et al., 2018) | A GRU's last state scales and shifts four residual blocks; a spatial maximum is classified. | The question vector is a sum of word vectors, gated by a bidirectional LSTM. The maximum and sum over the objects stand in for each 3x3 convolution, and the sum also reaches the classifier. Layer norm replaces batch norm. |
+# | `mac` (Hudson and Manning, 2018) | Steps of control, read and write, with no self-attention or memory gate. | A null token to attend to when nothing matches; layer norms; ReLU for ELU. |
+# | `gpt2` | Pre-norm causal blocks over the cells and then the words, with learned positions; the last word is classified. | Objects take no position, and all attend to each other. |
+# | `vnmn-gt` (Bahdanau et al., 2019) | Vector-NMN: one modulated residual network runs for each token of the **true program**, and passes on its spatial maximum. | One modulated layer at book scale, with no residual. A node passes on the maximum and the sum, and a gated share of its first input, through a layer norm. |
+# | `sepstem-gt` (D'Amario et al., 2021) | Vector-NMN with a stem for each of eight groups of tokens. | As for `vnmn-gt`. |
+#
+# Token forms use PyTorch's usual initial weights, and a two-layer perceptron for the stem (`gpt2`
+# has one linear map).
+#
+# | Model | What it is |
+# |---|---|
+# | `blind` | A bidirectional LSTM over the question, and a small classifier. |
+# | `single-stream` | CLOSURE's program generator: an LSTM decoder with attention. |
+# | `two-stream` | Two such networks that share nothing. One writes operations (`filter`) and decides the length; the other, the best parameter (`gray`) that the operation allows. |
+# | `vnmn`, `sepstem` | The `two-stream` run's programs, executed by the `-gt` run of the same data and seed. |
+# | `nsvqa` (Yi et al., 2018) | Its own parser (`nsvqa-parser`), trained on programs without REINFORCE, and a symbolic executor. It runs on the front end's scene graphs: detected ones with `objects`, and true ones, as in the paper, otherwise. A description that fits several objects means the first; a program that fails is wrong. |
+#
+# Decoding is greedy. With `typed`, it is held to tokens that complete a well-typed program. The
+# module networks run any program, trees included, and all the programs of a batch advance together.
+#
+# The paper leaves some things open, and these are our choices: GPT-2 small's sizes, the way that its
+# inputs are joined, and its 500,000 steps; the design of the two streams; SepStem's eight groups;
+# and the numbers of questions. NS-VQA's decoder starts from the encoder's final outputs with an empty
+# cell state. At paper scale the generators take their reference code's rate and steps.
+#
+# ## Do they learn?
+#
+# Accuracy (%) in distribution at book scale, on `2-hop-a` alone (*base*) and with 30% `1-hop-full`
+# (*D3*). *Shuffled* is the mean when each question gets another's image. *Minutes* are those of the
+# longest run on one core, parts included.
+
+# %% tags=["hide-input"]
+from d3core.analysis.stored import competence_table, data_table, in_distribution, recipe_table
+
+runs = in_distribution("2-hop-a")
+answering = ["blind", "film", "mac", "gpt2", "vnmn-gt", "vnmn", "sepstem-gt", "sepstem", "nsvqa"]
+competence_table(runs, answering)
+
+# %% [markdown]
+# The share (%) of generated programs that are exact, on the same questions:
+
+# %% tags=["hide-input"]
+competence_table(runs, ["single-stream", "two-stream", "nsvqa-parser"], "program_accuracy")
+
+# %% [markdown]
+# The grid forms on ResNet-18 features, on `two-attributes`. They have not been trained on the hop
+# sets, and the other grid forms only on the small sets of the tests.
+
+# %% tags=["hide-input"]
+simple = in_distribution("two-attributes")
+competence_table(simple[simple["vision"] != "objects"], ["blind", "film", "mac"])
+
+# %% [markdown]
+# ## Scales
+#
+# `smoke` takes seconds, and is for tests. `book` takes minutes on one core. `paper` is for a GPU;
+# each of its models takes a step in the tests, but none has been trained.
+
+# %% tags=["hide-input"]
+data_table()
+
+# %% [markdown]
+# **Book scale.** On a base set without hops, a run takes a quarter of these steps.
+
+# %% tags=["hide-input"]
+recipe_table("book", grid=False)
+
+# %% [markdown]
+# **Book scale, on a grid.**
+
+# %% tags=["hide-input"]
+recipe_table("book", grid=True)
+
+# %% [markdown]
+# **Paper scale.** `d3core/studies/scales.yaml` has the remaining sizes.
+
+# %% tags=["hide-input"]
+recipe_table("paper", grid=True)

@@ -1,0 +1,119 @@
+"""Each part's output, pinned beside its version. If one changes, raise the version, and write the
+new pins with `python tests/test_fingerprints.py`."""
+
+import hashlib
+import json
+from functools import partial
+from pathlib import Path
+
+import numpy as np
+import pytest
+import torch
+from conftest import load
+from plain_resnet import PlainResNet
+from tiny import FORMS, fresh, mixed
+
+import d3core
+from d3core.models import MODELS
+from d3core.questions import english
+from d3core.questions import sampler as question_sampler
+from d3core.questions.sets import built_in_sets
+from d3core.training import trainer
+from d3core.training.steps import Recipe
+from d3core.vision import detector, front_ends, resnet
+from d3core.world import renderer
+from d3core.world import sampler as scene_sampler
+
+PINS = Path(__file__).with_name("fingerprints.json")
+
+
+def exact(*arrays):
+    return hashlib.sha256(json.dumps([a.tolist() for a in arrays]).encode()).hexdigest()[:16]
+
+
+def sketch(values):
+    """A few fixed random projections, which any large enough change will move."""
+    values = np.asarray(values, float).ravel()
+    return (np.random.RandomState(0).randn(4, len(values)) @ values / len(values) ** 0.5).tolist()
+
+
+def scenes():
+    drawn = [d3core.sample_scenes(20, palette) for palette in ("plain", "a", "b")]
+    return [exact(s.attributes, s.relations) for s in drawn] + sketch(drawn[0].positions)
+
+
+def questions(*columns):
+    drawn = d3core.sample_scenes(1000, objects=(2, 10))
+    tables = [d3core.sample_questions(name, drawn, 40) for name in built_in_sets()]
+    tables.append(d3core.sample_mix("2-hop-a+1-hop-full@0.3", drawn, 40))
+    return [exact(*(getattr(table, column) for table in tables for column in columns))]
+
+
+def images():
+    return sketch(np.stack(list(d3core.render(d3core.sample_scenes(2), (120, 80)))) / 255)
+
+
+def detections():
+    found = front_ends.detect(d3core.sample_scenes(1, objects=(3, 3)))
+    order = found.pixels[0, :, 0].argsort()
+    return [exact(found.attributes[0, order]), *sketch(found.features[0, order] / 10)]
+
+
+def tokens():
+    return sketch(front_ends.see_scenes(d3core.sample_scenes(3)).tokens)
+
+
+def grids():
+    torch.manual_seed(0)
+    network = resnet.ResNet(PlainResNet((1, 1, 1), 4, bottleneck=True).state_dict(), "cpu")
+    return sketch(10 * next(resnet.grids(d3core.sample_scenes(1), network, 1)))
+
+
+def losses():
+    recipes = [Recipe(steps=5, batch_size=32, lr=0.01, optimiser=name) for name in ("muon", "adam")]
+    return [p["loss"] for r in recipes for p in trainer.fit(fresh("mac"), *mixed(), r, 0).curve]
+
+
+def gradients(name):
+    found = []
+    for form in FORMS:
+        model, (examples, answers) = fresh(name, form), mixed(form)
+        loss = model.loss(examples.batch(np.arange(16)), torch.tensor(answers[:16]).long())
+        loss.backward()
+        found += [loss.item(), sum(weight.grad.norm().item() for weight in model.parameters())]
+    return found
+
+
+PARTS = {
+    "scene sampler": (scene_sampler.VERSION, scenes),
+    "question sampler": (
+        question_sampler.VERSION,
+        partial(questions, "scene_rows", "programs", "answers"),
+    ),
+    "english": (english.VERSION, partial(questions, "words")),
+    "renderer": (renderer.VERSION, images),
+    "detector": (detector.VERSION, detections),
+    "front end": (front_ends.VERSION, tokens),
+    "resnet": (resnet.VERSION, grids),
+    "trainer": (trainer.VERSION, losses),
+    **{name: (kind.version, partial(gradients, name)) for name, kind in MODELS.items()},
+}
+
+
+@pytest.mark.parametrize("part", PARTS)
+def test_a_parts_output_is_that_of_its_version(part):
+    (version, output), pinned = PARTS[part], load(PINS, part)
+    assert version == pinned["version"]
+    assert output() == pytest.approx(pinned["output"], rel=1e-3, abs=1e-3)
+
+
+if __name__ == "__main__":
+    pins = {
+        part: {
+            "version": version,
+            "output": [x if isinstance(x, str) else round(x, 5) for x in output()],
+        }
+        for part, (version, output) in PARTS.items()
+    }
+    lines = (f" {json.dumps(part)}: {json.dumps(pin)}" for part, pin in pins.items())
+    PINS.write_text("{\n" + ",\n".join(lines) + "\n}\n")
