@@ -104,7 +104,9 @@ PARTS = {
 def test_a_parts_output_is_that_of_its_version(part):
     (version, output), pinned = PARTS[part], load(PINS, part)
     assert version == pinned["version"]
-    assert output() == pytest.approx(pinned["output"], rel=1e-3, abs=1e-3)
+    assert output() == [
+        x if isinstance(x, str) else pytest.approx(x, rel=1e-3, abs=1e-3) for x in pinned["output"]
+    ]
 
 
 if __name__ == "__main__":

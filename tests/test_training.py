@@ -93,6 +93,11 @@ def test_a_loss_that_is_not_finite_stops_the_run():
         fit(fresh("mac"), *mixed(), replace(SHORT, lr=1e30), 0)
 
 
+def test_batch_norm_refuses_a_batch_of_one():
+    with pytest.raises(d3core.InputError, match="at least 2"):
+        fit(fresh("film", "grid"), *mixed("grid"), replace(SHORT, batch_size=1), 0)
+
+
 @pytest.mark.parametrize("shape", [(24, 40), (40, 24)])
 def test_muon_agrees_with_pytorchs(shape):
     torch.manual_seed(0)

@@ -4,6 +4,7 @@ import torch
 import torch.nn.functional as F
 from torch import Tensor, nn
 
+from d3core.errors import InputError
 from d3core.models import layers
 from d3core.models.base import Batch, Model, ModelSizes
 from d3core.models.layers import conv, with_coordinates
@@ -30,6 +31,10 @@ class _OnGrid(nn.Module):
         return layers.take(states, layers.last_word(question))[:, 0]
 
     def forward(self, batch: Batch, gains: Tensor, shifts: Tensor) -> Tensor:
+        if self.training and len(gains) == 1:
+            raise InputError(
+                "film on a grid has batch norms, so a batch needs at least 2 questions"
+            )
         x = self.stem(with_coordinates(layers.as_image(batch.visual, self.side)))
         blocks = zip(self.enter, self.mix, gains.unbind(1), shifts.unbind(1), strict=True)
         for enter, mix, gain, shift in blocks:

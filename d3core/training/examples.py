@@ -24,11 +24,11 @@ def to_device(values: np.ndarray, device: torch.device) -> Tensor:
     )
 
 
-def _resident(visuals: Visuals, device: torch.device) -> Tensor | None:
+def _resident(visuals: Visuals, questions: int, device: torch.device) -> Tensor | None:
     """All the tokens on the device; None where they are better read from disk as needed."""
     if isinstance(visuals.tokens, np.ndarray):
         return torch.from_numpy(visuals.tokens).to(device)
-    if device.type != "cuda":
+    if device.type != "cuda" or questions < len(visuals):
         return None
     if 2 * np.prod(visuals.tokens.shape) > _DEVICE_SHARE * torch.cuda.mem_get_info(device)[0]:
         return None
@@ -50,7 +50,7 @@ class Examples:
         device: torch.device,
     ) -> None:
         self.visuals, self.host_image_rows, self.device = visuals, image_rows, device
-        self.visual = _resident(visuals, device)
+        self.visual = _resident(visuals, len(words), device)
         # Spare padding, so that a batch's lengths can be rounded up.
         self.words, self.programs = (
             torch.tensor(np.pad(tokens, ((0, 0), (0, 4))), device=device)
