@@ -92,6 +92,14 @@ def test_a_runs_name_follows_what_decides_its_result(monkeypatch, tmp_path):
     assert name("blind") == before[1]
 
 
+@pytest.mark.filterwarnings("error")
+@pytest.mark.parametrize("base", ["two-attributes", "two-attributes-cs", "2-hop-a"])
+def test_the_books_test_scenes_supply_evenly_balanced_tests(base):
+    for exam in exams_for(d3core.plan_run("blind", base)):
+        questions = d3core.sample_questions(exam.questions, load_scenes(exam.source), exam.size)
+        assert np.ptp(np.unique(questions.families, return_counts=True)[1]) <= 1
+
+
 def test_finished_work_is_not_done_again(d3, runs, monkeypatch):
     forbid(monkeypatch, runner, "fit")
     forbid(monkeypatch, front_ends, "detect")

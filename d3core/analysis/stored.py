@@ -133,7 +133,8 @@ def data_table() -> Table:
             "training questions": scale.data["train_size"],
             "training scenes, without hops": scale.no_hops["train_scenes"],
             "training questions, without hops": scale.no_hops["train_size"],
-            "test scenes in each palette": scale.test_scenes,
+            "test scenes in each palette": scale.data["test_scenes"],
+            "test scenes in each palette, without hops": scale.no_hops["test_scenes"],
             "questions in each test": scale.test_size,
         }
         columns[name] = {what: f"{amount:,}" for what, amount in amounts.items()}

@@ -126,7 +126,7 @@ def plan_run(
     if model == SYMBOLIC:
         raise InputError("the symbolic executor is not trained; its model is nsvqa")
     mix, sizes = parse_mix(train), load_scale(scale)
-    amounts = sizes.data if mix.base.hops else sizes.no_hops
+    amounts = sizes.amounts(bool(mix.base.hops))
     source = Source("trainA", amounts["train_scenes"], mix.base.objects, str(data or ""))
     usual_backbone = "resnet101" if source.features(FrontEnd("resnet")) else sizes.backbone
     front_end = _front_end(model, vision or sizes.vision, str(backbone or usual_backbone))

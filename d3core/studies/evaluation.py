@@ -55,9 +55,8 @@ def exams_for(run: Run, extra: Sequence[str] = ()) -> list[Exam]:
     sets = {base.name: base}
     for declared in map(load_set, (*(base.tests or load_set("2-hop-a").tests), *extra)):
         sets.setdefault(declared.name, declared)
-    sources = [
-        Source(s, scale.test_scenes, base.objects, run.source.data) for s in ("valA", "valB")
-    ]
+    count = scale.amounts(bool(base.hops))["test_scenes"]
+    sources = [Source(split, count, base.objects, run.source.data) for split in ("valA", "valB")]
     return [
         Exam(declared, source, scale.test_size) for source in sources for declared in sets.values()
     ]

@@ -16,12 +16,14 @@ from d3core.training.steps import Recipe
 class Scale:
     vision: str  # the usual front end
     backbone: str
-    test_scenes: int  # in each palette
     test_size: int
     data: dict[str, Any]
     no_hops: dict[str, Any]
     models: dict[str, dict[str, Any]]
     grid: dict[str, dict[str, Any]]
+
+    def amounts(self, hops: bool) -> dict[str, Any]:
+        return self.data if hops else self.no_hops
 
     def design(self, model: str, grid: bool, hops: bool = True) -> tuple[Architecture, Recipe]:
         settings: dict[str, Any] = {}

@@ -1,14 +1,14 @@
 # A model's settings are those under `all`, then under its name. A model that reads a grid then
 # takes those under `grid` in the same way. A user's own model has only those under `all`.
-# `no_hops` applies when the base set has no hops: such questions are few, and soon learnt.
+# `no_hops` applies when the base set has no hops: a scene supplies few such questions, and they are
+# soon learnt. `test_scenes` is for each palette.
 
 smoke:
   vision: objects
   backbone: resnet18
-  test_scenes: 50
   test_size: 100
-  data: {train_scenes: 150, train_size: 1000}
-  no_hops: {train_scenes: 75, train_size: 500, share_of_steps: 1}
+  data: {train_scenes: 150, train_size: 1000, test_scenes: 50}
+  no_hops: {train_scenes: 75, train_size: 500, test_scenes: 50, share_of_steps: 1}
   models:
     all: {width: 32, depth: 2, embedding: 16, encoder: 32, stem: 16, hidden: 64,
           steps: 30, batch_size: 64, lr: 0.008}
@@ -21,10 +21,9 @@ smoke:
 book:
   vision: objects
   backbone: resnet18
-  test_scenes: 1000
   test_size: 5000
-  data: {train_scenes: 20000, train_size: 300000}
-  no_hops: {train_scenes: 10000, train_size: 75000, share_of_steps: 0.25}
+  data: {train_scenes: 20000, train_size: 300000, test_scenes: 1000}
+  no_hops: {train_scenes: 10000, train_size: 75000, test_scenes: 2000, share_of_steps: 0.25}
   models:
     all: {width: 64, depth: 4, embedding: 32, encoder: 64, stem: 32, hidden: 128,
           steps: 5000, batch_size: 256, lr: 0.008}
@@ -44,10 +43,9 @@ book:
 paper:
   vision: resnet
   backbone: resnet101
-  test_scenes: 15000
   test_size: 30000
-  data: {train_scenes: 70000, train_size: 600000}
-  no_hops: {train_scenes: 70000, train_size: 125000, share_of_steps: 1}
+  data: {train_scenes: 70000, train_size: 600000, test_scenes: 15000}
+  no_hops: {train_scenes: 70000, train_size: 125000, test_scenes: 15000, share_of_steps: 1}
   models:
     all: {width: 512, depth: 12, embedding: 300, encoder: 512, stem: 64, hidden: 512,
           steps: 500000, batch_size: 64, lr: 0.0001,
