@@ -60,3 +60,8 @@ def span(text: str) -> tuple[int, int]:
     if not (found := re.fullmatch(r"(\d+)(?:-(\d+))?", text)):
         raise argparse.ArgumentTypeError(f"expected a range such as 3-10, not {text!r}")
     return int(found[1]), int(found[2] or found[1])
+
+
+def sbatch_option(text: str) -> tuple[str, str | bool]:
+    key, equals, value = text.partition("=")
+    return key, value if equals else True

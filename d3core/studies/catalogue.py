@@ -22,6 +22,7 @@ STUDIES = {
         ("mac", "film", "gpt2", "vnmn-gt", "vnmn", "sepstem-gt", "sepstem", "nsvqa"),
     ),
 }
+STUDIES["shortcuts"] = STUDIES["length"]  # another question of the same runs
 
 
 @dataclass(frozen=True)

@@ -71,13 +71,14 @@ def store_exam(exam: Exam, runs: Path) -> None:
     """Keep what a run's predictions must be laid beside, once for all the runs in a folder."""
     if not (path := runs / "tests" / f"{exam.key}.json").exists():
         questions = exam_questions(exam)
-        columns = ("scene_rows", "answers", "families", "redundant")
+        columns = ("scene_rows", "programs", "answers", "families", "redundant")
         about = {
             "test_set": exam.questions.name,
             "palette": exam.palette,
             "digest": questions.digest(),
         }
-        write_record(path, about | {name: pack(getattr(questions, name)) for name in columns})
+        packed = {name: pack(getattr(questions, name).ravel()) for name in columns}
+        write_record(path, about | packed)
 
 
 def examples_of(questions: Questions, visuals: Visuals, device: torch.device) -> Examples:

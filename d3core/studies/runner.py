@@ -155,19 +155,32 @@ def train(
     that it lacks. A pipeline first trains those of its parts that `runs` lacks.
     `study` is noted in the record, and `jobs` threads render images.
     """
+    return carry_out(run, Path(runs), Path(runs), device, tests, study, jobs)
+
+
+def carry_out(
+    run: Run,
+    runs: Path,
+    cached: Path,
+    device: str,
+    tests: Sequence[str] = (),
+    study: str | None = None,
+    jobs: int | None = None,
+) -> Path:
+    """`train`, with the cache of the runs folder `cached`."""
     where, path = pick_device(device), record_path(run, runs)
     exams = evaluation.exams_for(run, tests)
-    see = cache(lambda source: load_visuals(source, run.front_end, Path(runs), str(where), jobs))
+    see = cache(lambda source: load_visuals(source, run.front_end, cached, str(where), jobs))
     with lock_for(path), one_thread():
         for exam in exams:  # first, so that a set which cannot be supplied stops the run at once
-            evaluation.store_exam(exam, Path(runs))
+            evaluation.store_exam(exam, runs)
         earlier = read_run(path) if path.exists() else {}
         if earlier and weights_path(path).exists():
             model, record = load_trained(path, run.model).model, earlier
         else:
             _check_images([exam.source for exam in exams], see)  # likewise for a missing image
             for part in missing_parts(run, runs):
-                train(part, runs, device=device, tests=tests, study=study, jobs=jobs)
+                carry_out(part, runs, cached, device, tests, study, jobs)
             model, facts = (
                 _assemble(run, runs) if run.parts else _train(run, path, exams[0], see, where)
             )

@@ -1,28 +1,26 @@
 """Doing a study's missing runs."""
 
 import math
-import multiprocessing
-import os
-import signal
 import sys
-import threading
-from collections.abc import Iterator, Sequence
-from concurrent.futures import ProcessPoolExecutor, as_completed
+from collections.abc import Iterator, Mapping, Sequence
+from contextlib import suppress
 from dataclasses import replace
 from functools import partial
+from itertools import cycle, islice
 from pathlib import Path
-from typing import Any
 
+from filelock import Timeout
 from tqdm import tqdm
 
-from d3core.errors import InputError, TrainingError
-from d3core.files import StrPath
+from d3core.errors import InputError, TrainingError, at_least
+from d3core.files import StrPath, lock_for
 from d3core.parallel import worker_count
-from d3core.studies.catalogue import Study
+from d3core.studies.catalogue import Listed, Study, as_list
 from d3core.studies.config import Run
 from d3core.studies.estimates import estimate_minutes
 from d3core.studies.records import Record, shipped
 from d3core.studies.runner import finished, missing_parts, note_study, record_path, train
+from d3core.studies.workers import Outcome, local_outcomes
 from d3core.training.devices import pick_device
 
 
@@ -41,70 +39,68 @@ def stored_record(run: Run, tests: Sequence[str] = ()) -> Record | None:
     return finished(run.in_precision("fp32"), shipped("records"), tests)
 
 
-def _start_worker(rows: Any) -> None:
-    """Give a worker its own line for progress bars, and end it when the sweep ends."""
-    with rows.get_lock():
-        os.environ["D3_PROGRESS_ROW"] = str(rows.value)
-        rows.value += 1
-    signal.signal(signal.SIGINT, signal.SIG_IGN)
-
-    def follow_parent() -> None:
-        if parent := multiprocessing.parent_process():
-            parent.join()
-            os._exit(1)
-
-    threading.Thread(target=follow_parent, daemon=True).start()
+def device_names(devices: Listed) -> list[str]:
+    """GPUs given by number, as in `0,1`, by their full names."""
+    return [f"cuda:{name}" if name.isdecimal() else name for name in as_list(devices)]
 
 
-def _outcomes(
-    job: "partial[Path]", todo: Sequence[Run], workers: int
-) -> Iterator[tuple[Run, BaseException | None]]:
-    if workers == 1:
-        for run in todo:
-            try:
-                job(run)
-            except (InputError, TrainingError) as error:
-                yield run, error
-            else:
-                yield run, None
-        return
-    context, others = multiprocessing.get_context("spawn"), set(multiprocessing.active_children())
-    with ProcessPoolExecutor(workers, context, _start_worker, (context.Value("i", 0),)) as pool:
-        futures = {pool.submit(job, run, jobs=1): run for run in todo}
-        try:
-            for future in as_completed(futures):
-                yield futures[future], future.exception()
-        except BaseException:
-            for worker in set(multiprocessing.active_children()) - others:
-                worker.terminate()
-            raise
+def _taken(runs: StrPath, run: Run) -> bool:
+    with suppress(Timeout), lock_for(record_path(run, runs)).acquire(blocking=False):
+        return False
+    return True
 
 
-def run_study(
-    study: Study, runs: StrPath = "runs", *, jobs: int | None = 1, device: str = "auto"
-) -> list[Path]:
-    """Do the runs that `runs` lacks, in `jobs` processes, and return the paths of all the records.
+def _cause(error: BaseException) -> str:
+    ours = isinstance(error, InputError | TrainingError)
+    return str(error) if ours else f"{type(error).__name__}: {error}"
 
-    A failed run does not stop the rest; the failures are raised together at the end. With more
-    than one job, a script must call this under `if __name__ == "__main__"`.
-    """
-    todo, failures = missing_runs(study, runs), []
-    for run in study.runs:
-        if run not in todo:
-            note_study(run, runs, study.name)
-    if todo:
-        job = partial(
-            train, runs=runs, device=str(pick_device(device)), tests=study.tests, study=study.name
-        )
-        outcomes = _outcomes(job, todo, min(worker_count(jobs), len(todo)))
-        for count, (run, error) in enumerate(outcomes, 1):
-            failures += [(run, error)] if error else []
-            outcome = f"failed: {error}" if error else "done"
-            tqdm.write(f"[{count}/{len(todo)}] {run}: {outcome}", file=sys.stderr)
+
+def _report(outcomes: Iterator[Outcome], total: int) -> None:
+    failures = []
+    for count, (run, error) in enumerate(outcomes, 1):
+        failures += [(run, error)] if error else []
+        outcome = f"failed: {_cause(error)}" if error else "done"
+        tqdm.write(f"[{count}/{total}] {run}: {outcome}", file=sys.stderr)
     if failures:
         run, error = failures[0]
         kind = InputError if isinstance(error, InputError) else TrainingError
-        raise kind(f"{len(failures)} of {len(todo)} runs failed, first {run}: {error}") from error
+        summary = f"{len(failures)} of {total} runs failed, first {run}: {_cause(error)}"
+        raise kind(summary) from error
+
+
+def run_study(
+    study: Study,
+    runs: StrPath = "runs",
+    *,
+    jobs: int | None = None,
+    device: str = "auto",
+    devices: Listed = None,
+    slurm: Mapping[str, object] | None = None,
+) -> list[Path]:
+    """Do the runs that `runs` lacks, and return the paths of all the records.
+
+    `jobs` run at once: by default one, or one on each of `devices`, such as `[0, 1]`. With more,
+    a script must call this under `if __name__ == "__main__"`. `slurm` holds options of sbatch,
+    such as `{"partition": "gpu"}`, and sends the runs to the cluster, all at once unless `jobs` is
+    given. A failed run does not stop the rest; the failures are raised together at the end.
+    """
+    if slurm is not None and as_list(devices):
+        raise InputError("devices are for this machine; on Slurm, give the device cuda")
+    jobs = None if jobs is None else at_least("jobs", jobs, 1)
+    todo = missing_runs(study, runs)
+    for run in study.runs:
+        if run not in todo:
+            note_study(run, runs, study.name)
+    job = partial(train, runs=runs, tests=study.tests, study=study.name)
+    if todo and slurm is not None:
+        from d3core.studies.slurm import sbatch_options, slurm_outcomes
+
+        options = sbatch_options(slurm, device)
+        _report(slurm_outcomes(job, todo, Path(runs), device, options, jobs), len(todo))
+    elif todo:
+        usable = [str(pick_device(name)) for name in device_names(devices) or [device]]
+        workers = list(islice(cycle(usable), min(jobs or len(usable), len(todo))))
+        _report(local_outcomes(job, todo, workers, partial(_taken, runs)), len(todo))
     return [record_path(run, runs) for run in study.runs]
 
 

@@ -44,7 +44,8 @@ def quickstart(
             file=sys.stderr,
         )
     lines: list[list[object]] = [["model", "trained on", "run", *_COLUMNS]]
-    for run, path in zip(study.runs, run_study(study, runs, jobs=jobs, device=device), strict=True):
+    paths = run_study(study, runs, jobs=worker_count(jobs), device=device)
+    for run, path in zip(study.runs, paths, strict=True):
         lines.append(_line("yours", read_run(path)))
         if stored := stored_record(run):
             lines.append(_line("stored", stored))

@@ -1,0 +1,83 @@
+"""Training a recorded run again, to see how far it lands from its record."""
+
+from pathlib import Path
+from typing import Any
+
+from d3core.errors import InputError
+from d3core.files import StrPath, located
+from d3core.models import MODELS, PIPELINES
+from d3core.studies.config import Run, plan_run
+from d3core.studies.evaluation import percent
+from d3core.studies.records import Record, read_run, shipped, unpack
+from d3core.studies.runner import carry_out, record_path
+from d3core.studies.weights import weights_path
+
+
+def replan(record: Record, **given: Any) -> Run:
+    """The run that a record describes. `given` are the arguments of `plan_run` that it cannot
+    supply: a user's files and model."""
+    config = record["config"]
+    if "model" not in given and config["model"] not in (*MODELS, *PIPELINES):
+        raise InputError(f"its model is a user's own; name it to load it: {config['model']!r}")
+    notes = dict(note.partition("=")[::2] for note in record["variant"].split())
+    numbers = {"steps": int, "batch_size": int, "lr": float}
+    settings = (
+        {key: config[key] for key in ("model", "vision", "scale", "seed", "precision")}
+        | {"train": config["train_set"], "train_size": config["train_size"]}
+        | {key: kind(notes[key]) for key, kind in numbers.items() if key in notes}
+        | {key: notes[key] for key in ("generator", "backbone") if key in notes}
+        | {"typed": "typed" in notes}
+    )
+    run = plan_run(**settings | given)
+    if run.name != record["run"]:
+        changed = ", ".join(k for k, value in run.identity().items() if config.get(k) != value)
+        raise InputError(
+            f"today's run would differ in its {changed or 'name'}; it needs the data, sets and "
+            "release of d3core that made the record"
+        )
+    return run
+
+
+def retrain(
+    record: StrPath,
+    runs: StrPath = "runs",
+    *,
+    device: str = "auto",
+    model: str | None = None,
+    train: str | None = None,
+    data: StrPath | None = None,
+    backbone: StrPath | None = None,
+) -> list[dict[str, Any]]:
+    """Train a run from nothing, and compare each of its scores with the record's.
+
+    `record` is a record's path or a shipped run's name. The new run goes into `runs/retrained`,
+    in place of any earlier one. `same` is the percentage of predictions that agree. The last four
+    arguments are those of `plan_run`, for a run that used a user's own.
+    """
+    path = Path(record)
+    if not path.suffix and not (path := shipped("records") / f"{path.name}.json").exists():
+        raise InputError(f"{record}: no shipped run has this name; `d3 results` lists them")
+    stored = read_run(path)
+    given = {"model": model, "train": train, "data": data, "backbone": backbone}
+    with located(str(record)):
+        run = replan(stored, **{key: value for key, value in given.items() if value})
+    folder = Path(runs, "retrained")
+    if record_path(run, folder).exists():
+        for earlier in (*run.parts, run):
+            weights_path(record_path(earlier, folder)).unlink(missing_ok=True)
+            record_path(earlier, folder).unlink(missing_ok=True)
+    fresh, rows = read_run(carry_out(run, folder, Path(runs), device)), []
+    for key, new in fresh["evaluations"].items():
+        if old := stored["evaluations"].get(key):
+            column, metric = (
+                ("predictions", "accuracy")
+                if "predictions" in new
+                else ("exact", "program_accuracy")
+            )
+            before, after = old["metrics"][metric], new["metrics"][metric]
+            rows.append(
+                {"test_set": new["test_set"], "palette": new["palette"], "metric": metric}
+                | {"recorded": before, "retrained": after, "difference": round(after - before, 3)}
+                | {"same": percent(unpack(old[column]) == unpack(new[column]))}
+            )
+    return rows
