@@ -10,7 +10,9 @@ parts:
     chapters:
       - file: notebooks/attribute_composition.ipynb
       - file: notebooks/length.ipynb
+      - file: notebooks/shortcuts.ipynb
       - file: book/real_clevr.ipynb
+      - file: book/claims.ipynb
   - caption: Manual
     chapters:
       - file: book/manual/commands

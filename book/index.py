@@ -52,7 +52,9 @@ study.setting()
 # - [Attribute composition](../notebooks/attribute_composition.ipynb) and
 #   [Length](../notebooks/length.ipynb) are the experiments. Each is a notebook that you can run with
 #   your own parameters.
-# - [Real CLEVR images](real_clevr.ipynb) tests the same models on pictures that we did not draw.
+# - [Shortcuts](../notebooks/shortcuts.ipynb) asks how much of the gain needs the picture, and
+#   [Real CLEVR images](real_clevr.ipynb) tests the models on pictures that we did not draw.
+# - The [ledger](claims.ipynb) lists the paper's claims, and our verdict on each that we have tested.
 # - The [manual](manual/commands.md) covers the commands, and how to declare a bias or add
 #   a model of your own.
 #

@@ -1,6 +1,8 @@
 """A study's results, laid out as base against D3, beside the blind model and the paper."""
 
 from collections.abc import Sequence
+from itertools import product
+from pathlib import Path
 from typing import Any
 
 import altair as alt
@@ -8,6 +10,8 @@ import pandas as pd
 from IPython.display import Markdown
 
 from d3core.analysis.display import COLOURS, Figure, Gallery, Table, prose
+from d3core.analysis.effects import Estimate
+from d3core.analysis.marking import SEEING_MARGIN, Marker, Sheet
 from d3core.analysis.paper import paper_accuracy
 from d3core.analysis.results import rows_of
 from d3core.files import StrPath
@@ -15,11 +19,9 @@ from d3core.questions.sampler import sample_questions
 from d3core.questions.sets import load_set
 from d3core.studies.catalogue import Study, plan_study
 from d3core.studies.evaluation import exams_for
-from d3core.studies.records import Record
+from d3core.studies.records import Record, shipped
 from d3core.studies.sweep import study_records
 from d3core.world.sampler import sample_scenes
-
-SEEING_MARGIN = 5.0  # points that a model must lose on shuffled images to count as seeing
 
 
 def bars(points: pd.DataFrame, panels: Sequence[str], mixes: Sequence[str]) -> Figure:
@@ -64,8 +66,9 @@ def bars(points: pd.DataFrame, panels: Sequence[str], mixes: Sequence[str]) -> F
 class Comparison:
     """What a notebook shows of a study. `rows` holds every metric, as `d3 results` gives them."""
 
-    def __init__(self, study: Study, records: Sequence[Record]) -> None:
-        self.study, self.records = study, records
+    def __init__(self, study: Study, records: Sequence[Record], marker: Marker) -> None:
+        self.study, self.records, self.marker = study, records, marker
+        self.models = list(dict.fromkeys(run.model for run in study.runs))
         self.rows = pd.DataFrame(rows_of(records, study.name))
         self.base = study.runs[0].train.base
         self.mixes = list(dict.fromkeys(str(run.train) for run in study.runs))
@@ -92,6 +95,23 @@ class Comparison:
     ) -> float:
         """A metric's mean over the seeds."""
         return float(self._means(metric, test, palette)[model, mix])
+
+    def estimate(self, model: str, mix: str, test: str, **marking: Any) -> Estimate:
+        """As `Marker.estimate`, for a model's runs on a mix."""
+        configs = [(r, r["config"]["model"], r["config"]["train_set"]) for r in self.records]
+        arm = [record for record, *where in configs if where == [model, mix]]
+        return self.marker.estimate(arm, test, **marking)
+
+    def gain(self, model: str, mix: str, test: str, **marking: Any) -> Estimate:
+        """A mix against the base set."""
+        after, before = (self.estimate(model, m, test, **marking) for m in (mix, self.mixes[0]))
+        return after - before
+
+    def sheet(self, test: str) -> Sheet:
+        """A test's questions on palette B."""
+        exams = exams_for(self.study.runs[0], self.study.tests)
+        keys = {exam.questions.name: exam.key for exam in exams if exam.palette == "b"}
+        return self.marker.sheet(keys[test])
 
     def setting(self) -> Markdown:
         """A sentence that says what was run."""
@@ -150,25 +170,23 @@ class Comparison:
         return bars(points, list(panels), self.mixes)
 
     def gains(self) -> Table:
-        """Each D3 mix against the base set on palette B, with the range of the gain over seeds."""
+        """Each D3 mix against the base set on palette B, with the gain's 95% interval."""
         paper = self._paper().set_index(["model", "train_set", "test_set"])["value"].to_dict()
         lines: list[dict[str, Any]] = []
-        for test in self.tests:
-            for model, rows in self._of("accuracy", test, "b").groupby("model", sort=False):
-                seeds = rows.pivot_table(index="seed", columns="train_set", values="value")
-                for mix in self.mixes[1:]:
-                    before, after = seeds[self.mixes[0]], seeds[mix]
-                    gain = after - before
-                    theirs = [
-                        paper.get((model, m, test), float("nan")) for m in (self.mixes[0], mix)
-                    ]
-                    lines.append(
-                        {"test": test, "model": model}
-                        | ({"mix": mix} if len(self.mixes) > 2 else {})
-                        | {"base": before.mean(), "with D3": after.mean(), "gain": gain.mean()}
-                        | {"over seeds": f"{gain.min():.1f} to {gain.max():.1f}"}
-                        | {"paper's gain": theirs[1] - theirs[0]}
-                    )
+        for test, model, mix in product(self.tests, self.models, self.mixes[1:]):
+            pair, (gain, low, high, _) = (
+                (self.mixes[0], mix),
+                self.gain(model, mix, test).interval(),
+            )
+            before, after = (self.mean(model, m, test) for m in pair)
+            theirs = [paper.get((model, m, test), float("nan")) for m in pair]
+            lines.append(
+                {"test": test, "model": model}
+                | ({"mix": mix} if len(self.mixes) > 2 else {})
+                | {"base": before, "with D3": after, "gain": gain}
+                | {"95% interval": "" if low is None else f"{low:z.1f} to {high:z.1f}"}
+                | {"paper's gain": theirs[1] - theirs[0]}
+            )
         return Table(pd.DataFrame(lines))
 
     def wrong_types(self) -> Table:
@@ -204,6 +222,5 @@ def compare_study(
 ) -> Comparison:
     """Plan a study with the `settings` of `plan_study`, and find or train its runs."""
     study = plan_study(name, device=device, **settings)
-    return Comparison(
-        study, study_records(study, str(runs), device=device, max_minutes=max_minutes)
-    )
+    records = study_records(study, str(runs), device=device, max_minutes=max_minutes)
+    return Comparison(study, records, Marker(Path(str(runs)), shipped("records")))

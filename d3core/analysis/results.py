@@ -29,10 +29,12 @@ def results(runs: StrPath | None = None) -> list[dict[str, Any]]:
     return sorted(rows_of(run_records(runs)), key=lambda row: [row[column] for column in order])
 
 
+def _cell(value: object) -> str:
+    return f"{value:.1f}" if isinstance(value, float) else "" if value is None else str(value)
+
+
 def text_table(rows: Iterable[Iterable[object]]) -> str:
     """Aligned columns for a terminal. The first row is the header."""
-    cells = [
-        [f"{cell:.1f}" if isinstance(cell, float) else str(cell) for cell in row] for row in rows
-    ]
+    cells = [[_cell(value) for value in row] for row in rows]
     widths = [max(map(len, column)) for column in zip(*cells, strict=True)]
     return "\n".join("  ".join(map(str.ljust, row, widths)).rstrip() for row in cells)

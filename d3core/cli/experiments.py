@@ -4,11 +4,12 @@ import csv
 import json
 import math
 import sys
+from collections.abc import Sequence
 from contextlib import suppress
 from typing import Any
 
 import d3core
-from d3core.cli.arguments import Commands, Options, Parser, command
+from d3core.cli.arguments import Commands, Options, Parser, command, sbatch_option
 from d3core.files import read_listing, write_json
 
 _RECIPE = {"steps": int, "train_size": int, "lr": float, "batch_size": int}
@@ -30,22 +31,40 @@ def study(options: Options) -> None:
     """Do the runs of an experiment that a folder lacks."""
     from d3core.parallel import worker_count
     from d3core.studies.estimates import estimate_minutes
-    from d3core.studies.sweep import missing_runs
+    from d3core.studies.sweep import device_names, missing_runs
 
     settings = _settings(options, "seeds", "models", "fraction", "base", "d3_sets")
-    planned = d3core.plan_study(options.name, **settings)
+    devices = device_names(options.devices)
+    slurm = None if options.slurm is None else dict(options.slurm)
+    planned = d3core.plan_study(
+        options.name, **settings | {"device": [*devices, options.device][0]}
+    )
     todo = missing_runs(planned, options.runs)
-    minutes = math.ceil(estimate_minutes(todo, options.runs, worker_count(options.jobs)))
-    total = len({*planned.runs, *todo})
-    summary = f"{len(todo)} of {total} runs to do, in about {minutes:,} min on a CPU"
+    elsewhere = devices or slurm is not None
+    jobs = options.jobs if elsewhere else worker_count(options.jobs)
+    cores = 1 if elsewhere else jobs
+    minutes = math.ceil(estimate_minutes(todo, options.runs, cores))
+    summary = (
+        f"{len(todo)} of {len({*planned.runs, *todo})} runs to do, "
+        f"in about {minutes:,} min on {cores} CPU core{'s' * (cores > 1)}"
+    )
     if options.dry_run:
         print(*(f"{run.name}  {run}" for run in todo), summary, sep="\n")
-    else:
-        print(summary, file=sys.stderr)
-        print(
-            *d3core.run_study(planned, options.runs, jobs=options.jobs, device=options.device),
-            sep="\n",
-        )
+        return
+    print(summary, file=sys.stderr)
+    where = {"jobs": jobs, "device": options.device, "devices": devices, "slurm": slurm}
+    print(*d3core.run_study(planned, options.runs, **where), sep="\n")
+
+
+def retrain(options: Options) -> None:
+    """Train a recorded run again from nothing, and say how far it is from its record."""
+    from d3core.analysis.results import text_table
+
+    settings = {
+        key: getattr(options, key) for key in ("device", "model", "train", "data", "backbone")
+    }
+    rows = d3core.retrain(options.record, options.runs, **settings)
+    print(text_table([rows[0], *(row.values() for row in rows)]))
 
 
 def quickstart(options: Options) -> None:
@@ -94,15 +113,28 @@ def score(options: Options) -> None:
     print(json.dumps(report, indent=1) if options.json else text_table([header, *lines]))
 
 
-def results(options: Options) -> None:
-    """Print every metric of every run."""
-    from d3core.analysis.results import COLUMNS, text_table
+def _print_rows(columns: Sequence[str], rows: list[dict[str, Any]], options: Options) -> None:
+    from d3core.analysis.results import text_table
 
-    lines = [COLUMNS, *(row.values() for row in d3core.results(options.runs))]
+    lines = [columns, *(row.values() for row in rows)]
     if options.csv:
         csv.writer(sys.stdout, lineterminator="\n").writerows(lines)
     else:
         print(text_table(lines))
+
+
+def results(options: Options) -> None:
+    """Print every metric of every run."""
+    from d3core.analysis.results import COLUMNS
+
+    _print_rows(COLUMNS, d3core.results(options.runs), options)
+
+
+def claims(options: Options) -> None:
+    """Print the effect and the verdict for each claim of the papers."""
+    from d3core.analysis.verdicts import COLUMNS
+
+    _print_rows(COLUMNS, d3core.claims(options.runs), options)
 
 
 def _typed(key: str, text: str) -> object:
@@ -153,7 +185,7 @@ def register(commands: Commands) -> None:
     _recipe_flags(parser)
 
     parser = command(commands, "study", study, *_RUN_FLAGS)
-    parser.add_argument("name", help="length or attribute_composition")
+    parser.add_argument("name", help="attribute_composition, length or shortcuts")
     parser.add_argument(
         "--dry-run", action="store_true", help="only list the runs, and the time they need"
     )
@@ -164,7 +196,22 @@ def register(commands: Commands) -> None:
         "--d3-sets", metavar="SETS", help="the sets to mix in; default: the study's"
     )
     parser.add_argument("--fraction", default="0.3", help="the share to replace; default: 0.3")
+    where = parser.add_mutually_exclusive_group()
+    where.add_argument("--devices", help="GPUs to spread the runs over, such as 0,1")
+    where.add_argument(
+        "--slurm",
+        nargs="*",
+        type=sbatch_option,
+        metavar="KEY=VALUE",
+        help="run on Slurm, with these options of sbatch, such as partition=gpu time=4:00:00",
+    )
     _recipe_flags(parser)
+
+    parser = command(commands, "retrain", retrain, "--runs", "--device", "--data")
+    parser.add_argument("record", help="a shipped run's name, or a record's path")
+    parser.add_argument("--model", metavar="MODULE:CLASS", help="for a run of your own model")
+    parser.add_argument("--train", metavar="MIX", help="for a run on your own sets")
+    parser.add_argument("--backbone", metavar="FILE", help="for a run with your own ResNet")
 
     command(commands, "quickstart", quickstart, "--runs", "--scale", "--device", "--jobs")
 
@@ -189,12 +236,12 @@ def register(commands: Commands) -> None:
     )
     parser.add_argument("--json", action="store_true", help="print JSON")
 
-    parser = command(commands, "results", results)
-    parser.add_argument("--runs", metavar="DIR", help="default: the shipped records")
-    parser.add_argument("--csv", action="store_true", help="print CSV")
+    for parser in (command(commands, "results", results), command(commands, "claims", claims)):
+        parser.add_argument("--runs", metavar="DIR", help="default: the shipped records")
+        parser.add_argument("--csv", action="store_true", help="print CSV")
 
     parser = command(commands, "notebook", notebook, "--out")
-    parser.add_argument("name", help="length, attribute_composition, or a notebook's file")
+    parser.add_argument("name", help="a study's name, or a notebook's file")
     parser.add_argument(
         "-p",
         dest="parameters",

@@ -1,0 +1,72 @@
+# ---
+# jupyter:
+#   kernelspec:
+#     display_name: Python 3
+#     language: python
+#     name: python3
+# ---
+
+# %% [markdown]
+# # The ledger of claims
+#
+# We read 48 testable claims out of the D3 paper and the MGN paper (Saqur and Narasimhan, 2020). Each
+# is a contrast, in points: one condition minus another. `d3 claims --csv` prints the whole ledger,
+# and with `--runs` it judges your own runs.
+
+# %% tags=["hide-input"]
+import d3core
+from d3core.analysis import ledger
+from d3core.analysis.display import prose
+from d3core.analysis.verdicts import MARGIN
+
+rows = d3core.claims()
+prose(
+    f"""The verdicts here are for {ledger.settings(rows)}. **They are about our setting**: a claim
+    that fails in it is not thereby refuted in the paper's. The *margin* below is {MARGIN:g} points."""
+)
+
+# %% [markdown]
+# ## The rule
+#
+# | The claim is | Reproduced if the 95% interval | Contradicted if it |
+# |---|---|---|
+# | of a sign | lies wholly on that side of zero | lies wholly on the other side; or holds zero and lies within the margin, while the paper's effect is beyond it |
+# | "about 0" | lies within the margin of zero | lies wholly beyond the margin |
+#
+# Anything else is inconclusive. So is a single seed, and a contrast in which some run did not learn to
+# see: it lost under five points, in distribution, when the images were shuffled. Program generators
+# are exempt from that. A verdict is on the sign, so compare the sizes yourself; and no correction is
+# made for the number of contrasts.
+#
+# **Intervals.** The two conditions are paired by seed and by test question. With $S$ seeds, the
+# interval is the mean difference plus or minus
+#
+# $$
+# \sqrt{t_{S-1}^2 \, v_\text{seeds} + t_{99}^2 \, v_\text{scenes}},
+# $$
+#
+# where $t$ is Student's 97.5% quantile, $v_\text{seeds}$ is the variance between the seeds' differences
+# divided by $S$, and $v_\text{scenes}$ comes from a jackknife over 100 groups of test scenes. It errs on
+# the wide side, and the tests check its coverage by simulation. Every seed has the same training
+# scenes, so their luck is not taken in.
+#
+# ## Every claim
+#
+# A claim has a row in the ledger for each of its models, tests and contrasts. These are the numbers
+# of rows. The paper does not say whether its module networks had true programs in the length
+# experiments, so both kinds are held to the same figure.
+
+# %% tags=["hide-input"]
+ledger.overview(rows)
+
+# %% [markdown]
+# For what is not run among C1 to C20, C36, C37 and C41, `d3 train` makes the runs and `d3 claims` then
+# judges them. The experiments behind the other claims that are not run are not yet part of d3core.
+#
+# ## What was measured
+#
+# Tests use palette B. Where the paper shows an effect only as a picture, its column is empty. *Blind*
+# is the same contrast for the model that never sees the image.
+
+# %% tags=["hide-input"]
+ledger.measured(rows)

@@ -1,0 +1,302 @@
+# The papers' claims as contrasts: `first` minus `second`, in points, should have `sign`.
+#
+# A side is a mix, or has the keys train, model, test, palette and among (the questions whose
+# program has a token that starts so). `paper` is the published effect, given here where it is not
+# the difference of two rows of paper_results.csv. A contrast without sides belongs to an experiment
+# that d3core cannot run yet.
+
+names:
+  - &base 2-hop-a
+  - &full 2-hop-a+1-hop-full@0.3
+  - &a 2-hop-a+1-hop-a@0.3
+  - &b 2-hop-a+1-hop-b@0.3
+  - &long 2-hop-a+3-hop-full@0.3
+  - &most 2-hop-a+1-hop-full@0.9
+  - &pairs two-attributes
+  - &pairs-d3 two-attributes+0-hop@0.3
+  - &compare comparison
+  - &compare-d3 comparison+0-hop@0.3
+  - &table-1 [film, mac, vnmn-gt, sepstem-gt, vnmn]
+  # The paper does not say whether its module networks had true programs, so both kinds are tested.
+  - &four [film, mac, vnmn-gt, vnmn, sepstem-gt, sepstem]
+  - &hop-tests [0-hop, 2-hop-ood, 3-hop-a, 3-hop-ood]
+  # The other two types need scenes of two objects, which makes them trivial.
+  - &real-comparisons [equal_size, equal_color]
+  - &full-base {name: 1-Hop Full vs base, first: *full, second: *base}
+  - &a-base {name: 1-Hop A vs base, first: *a, second: *base}
+  - &b-base {name: 1-Hop B vs base, first: *b, second: *base}
+  - &long-base {name: 3-Hop Full vs base, first: *long, second: *base}
+  - &full-b {name: 1-Hop Full vs 1-Hop B, first: *full, second: *b}
+  - &b-a {name: 1-Hop B vs 1-Hop A, first: *b, second: *a}
+  - &share {name: 30% vs 90% 1-Hop Full, first: *full, second: *most}
+
+C1:
+  says: Single attributes teach new pairs of attributes.
+  models: *table-1
+  tests: [two-attributes-ood]
+  contrasts: [{name: 0-Hop vs base, first: *pairs-d3, second: *pairs}]
+C2:
+  says: Single attributes teach new comparisons.
+  models: *table-1
+  tests: [comparison-ood]
+  contrasts:
+    - name: 0-Hop vs base
+      first: {train: *compare-d3, among: *real-comparisons}
+      second: {train: *compare, among: *real-comparisons}
+      paper: {film: 7.01, mac: 3.27, vnmn-gt: 17.02, sepstem-gt: 8.19, vnmn: 14.89}
+C3:
+  says: Short, diverse questions help on new combinations over two hops.
+  models: *four
+  tests: [2-hop-ood]
+  contrasts: [*full-base]
+C4:
+  says: So do short questions with the opposite bias.
+  models: *four
+  tests: [2-hop-ood]
+  contrasts: [*b-base]
+C5:
+  says: Short questions with the same bias do not.
+  models: *four
+  tests: [2-hop-ood]
+  contrasts: [{<<: *a-base, sign: 0}]
+C6:
+  says: Full diversity helps a little more than the opposite bias.
+  models: *four
+  tests: [2-hop-ood]
+  contrasts: [*full-b]
+C7:
+  says: Of two sets equally far from the test, the one that adds diversity helps more.
+  models: *four
+  tests: [2-hop-ood]
+  contrasts: [*b-a]
+C8:
+  says: Shorter questions help on longer ones.
+  models: *four
+  tests: [3-hop-a]
+  contrasts: [*a-base, *b-base, *full-base]
+C9:
+  says: Short, diverse questions help on longer ones with new combinations.
+  models: *four
+  tests: [3-hop-ood]
+  contrasts: [*full-base]
+C10:
+  says: So do short questions with the opposite bias.
+  models: *four
+  tests: [3-hop-ood]
+  contrasts: [*b-base]
+C11:
+  says: Short questions with the same bias do slight harm there, except to MAC.
+  tests: [3-hop-ood]
+  contrasts:
+    - {<<: *a-base, models: [film, vnmn-gt, vnmn, sepstem-gt, sepstem], sign: -1}
+    - {<<: *a-base, models: [mac], paper: 5.7}
+C12:
+  says: Full diversity helps most there.
+  models: *four
+  tests: [3-hop-ood]
+  contrasts: [{name: 1-Hop Full vs 1-Hop A, first: *full, second: *a}, *full-b]
+C13:
+  says: Every D3 set helps on questions without hops, except 1-Hop A for Vector-NMN.
+  models: *four
+  tests: [0-hop]
+  contrasts: [{<<: *a-base, models: [film, mac, sepstem-gt, sepstem]}, *b-base, *full-base, *long-base]
+C14:
+  says: The more diverse the set, the more it helps there.
+  models: *four
+  tests: [0-hop]
+  contrasts: [*full-b, *b-a]
+C15:
+  says: Longer questions help on shorter ones.
+  models: *four
+  tests: [0-hop]
+  contrasts: [*long-base]
+C16:
+  says: Closeness in length still matters.
+  models: *four
+  tests: [0-hop]
+  contrasts: [{name: 1-Hop Full vs 3-Hop Full, first: *full, second: *long}]
+C17:
+  says: D3 cuts the answers of the wrong type.
+  models: [mac]
+  tests: [2-hop-ood]
+  contrasts:
+    - {<<: *full-base, name: "wrong type, 1-Hop Full vs base", metric: wrong_type, sign: -1, paper: -39}
+C18:
+  says: Replacing 30% beats replacing 90% for MAC and Vector-NMN, but not for SepStem.
+  tests: [2-hop-ood, 3-hop-ood]
+  contrasts:
+    - {<<: *share, models: [mac, vnmn-gt, vnmn]}
+    - {<<: *share, models: [film, sepstem-gt, sepstem], sign: -1}
+C19:
+  says: D3 helps a transformer too, except on longer questions with the base's bias.
+  models: [gpt2]
+  contrasts:
+    - {<<: *full-base, tests: [0-hop, 2-hop-ood, 3-hop-ood]}
+    - {<<: *full-base, tests: [3-hop-a], sign: 0}
+C20:
+  says: D3 mostly helps a neuro-symbolic model.
+  models: [nsvqa]
+  contrasts:  # where the paper's effect is under a point, the claim is taken as "about 0"
+    - {<<: *a-base, tests: [0-hop], sign: 0}
+    - {<<: *a-base, tests: [2-hop-ood, 3-hop-a, 3-hop-ood]}
+    - {<<: *b-base, tests: [0-hop, 3-hop-a]}
+    - {<<: *b-base, tests: [2-hop-ood, 3-hop-ood], sign: 0}
+    - {<<: *full-base, tests: *hop-tests}
+    - {<<: *long-base, tests: [0-hop], sign: 0}
+    - {<<: *long-base, tests: [2-hop-ood]}
+C21:
+  says: Fine-tuning on the base set helps a pretrained vision-language model.
+  models: [vlm]
+  tests: [2-hop-ood]
+  contrasts: [{name: base vs no fine-tuning, paper: 36.0}]
+C22:
+  says: D3 mostly helps that model further.
+  models: [vlm]
+  tests: *hop-tests
+  contrasts: [{name: 1-Hop Full vs base}]
+C23:
+  says: On TallyQA, adding questions of another complexity helps.
+  models: [mac]
+  tests: [tallyqa]
+  contrasts:
+    - {name: 2Nouns with 1Noun vs alone, paper: 2.96}
+    - {name: 3+Nouns with 1Noun vs alone, paper: 11.48}
+    - {name: 2Nouns with 3+Nouns vs alone, paper: 0.24}
+C24:
+  says: There, simple questions help more than complex ones.
+  models: [mac]
+  tests: [tallyqa]
+  contrasts: [{name: 2Nouns with 1Noun vs with 3+Nouns, paper: 2.72}]
+C25:
+  says: D3 helps on TallyQA's questions about cars.
+  models: [mac]
+  tests: [cars-ood]
+  contrasts: [{name: Cars-D3 vs base, paper: 5.53}]
+C26:
+  says: On GQA, short questions help on long ones.
+  models: [mac, gpt2]
+  tests: [gqa-long]
+  contrasts: [{name: short vs base, paper: {mac: 1.94, gpt2: 1.35}}]
+C27:
+  says: On GQA, long questions help on short ones.
+  models: [mac, gpt2]
+  tests: [gqa-short]
+  contrasts: [{name: long vs base, paper: {mac: 0.2, gpt2: 1.63}}]
+C28:
+  says: With little data, Vector-NMN beats MAC across mixtures of complexity.
+  contrasts: [{name: vs mac at the small budget, models: [vnmn]}]
+C29:
+  says: With little data, it also depends less on the mixture.
+  contrasts: [{name: spread vs mac's at the small budget, models: [vnmn], sign: -1}]
+C30:
+  says: With much data, MAC beats Vector-NMN.
+  contrasts: [{name: vs vnmn at the large budget, models: [mac]}]
+C31:
+  says: With much data, MAC depends less on the mixture.
+  contrasts: [{name: spread at the large vs the small budget, models: [mac], sign: -1}]
+C32:
+  says: Growing the best mixture helps, up to a point.
+  contrasts: [{name: large vs small budget, models: [mac, vnmn, vnmn-gt]}]
+C33:
+  says: True programs beat generated ones, and by more with more data.
+  models: [vnmn-gt]
+  contrasts: [{name: vs vnmn}, {name: that gap at the large vs the small budget}]
+C34:
+  says: A mostly simple mixture is about as good as the best.
+  contrasts: [{name: simplest vs best mixture, models: [mac, vnmn], sign: 0}]
+C35:
+  says: Equal thirds fall short of the best mixture for MAC, but not for Vector-NMN.
+  contrasts:
+    - {name: best mixture vs equal thirds, models: [mac]}
+    - {name: best mixture vs equal thirds, models: [vnmn], sign: 0}
+C36:
+  says: Two streams write far more exact programs than one. The paper says "over 40%".
+  models: [two-stream]
+  metric: program_accuracy
+  contrasts:
+    - name: exact programs vs single-stream
+      tests: [two-attributes-ood]
+      first: *pairs
+      second: {train: *pairs, model: single-stream}
+    - name: exact programs vs single-stream
+      tests: [comparison-ood]
+      first: *compare
+      second: {train: *compare, model: single-stream}
+C37:
+  says: True programs beat generated ones on new combinations.
+  models: [vnmn-gt]
+  contrasts:
+    - {name: "vs vnmn, base", tests: [two-attributes-ood], first: *pairs, second: {train: *pairs, model: vnmn}}
+    - {name: "vs vnmn, with D3", tests: [two-attributes-ood], first: *pairs-d3, second: {train: *pairs-d3, model: vnmn}}
+    - name: vs vnmn, base
+      tests: [comparison-ood]
+      first: {train: *compare, among: *real-comparisons}
+      second: {train: *compare, among: *real-comparisons, model: vnmn}
+      paper: 7.84
+    - name: vs vnmn, with D3
+      tests: [comparison-ood]
+      first: {train: *compare-d3, among: *real-comparisons}
+      second: {train: *compare-d3, among: *real-comparisons, model: vnmn}
+      paper: 9.97
+C38:
+  says: One shuffled mixture beats simple questions first.
+  tests: [two-attributes-ood, comparison-ood]
+  contrasts: [{name: shuffled vs curriculum, models: [mac]}]
+C39:
+  says: Long training beats early stopping.
+  tests: [two-attributes-ood, comparison-ood]
+  contrasts: [{name: long vs short training, models: [mac]}]
+C40:
+  says: FiLM and MAC do worse on true programs than on text.
+  tests: [two-attributes-ood, comparison-ood]
+  contrasts: [{name: program vs text as input, models: [film, mac], sign: -1}]
+C41:
+  says: D3 improves each attribute on its own, the paper's sign of modularity.
+  models: [vnmn-gt]
+  tests: [0-hop]
+  contrasts:
+    - {<<: *full-base, name: "colour, 1-Hop Full vs base", among: [filter_color]}
+    - {<<: *full-base, name: "size, 1-Hop Full vs base", among: [filter_size]}
+    - {<<: *full-base, name: "material, 1-Hop Full vs base", among: [filter_material]}
+    - {<<: *full-base, name: "shape, 1-Hop Full vs base", among: [filter_shape]}
+    - {<<: *a-base, name: "colour, 1-Hop A vs base", among: [filter_color]}
+    - {<<: *a-base, name: "size, 1-Hop A vs base", among: [filter_size]}
+    - {<<: *a-base, name: "material, 1-Hop A vs base", among: [filter_material]}
+    - {<<: *a-base, name: "shape, 1-Hop A vs base", among: [filter_shape]}
+C42:
+  says: Colours are easier than other attributes, and spheres than the shapes whose colours are swapped.
+  models: [vnmn-gt]
+  tests: [0-hop]
+  contrasts:
+    - name: colour vs other attributes, with 1-Hop Full
+      first: {train: *full, among: [filter_color]}
+      second: {train: *full, among: [filter_size, filter_material, filter_shape]}
+    - name: sphere vs cube and cylinder, with 1-Hop Full
+      first: {train: *full, among: ["filter_shape[sphere]"]}
+      second: {train: *full, among: ["filter_shape[cube]", "filter_shape[cylinder]"]}
+C43:
+  says: Trained on the base set, a model fails on single attributes even with true programs.
+  models: [vnmn-gt]
+  tests: [0-hop]
+  contrasts:
+    - {name: 0-Hop vs in distribution, first: *base, second: {train: *base, test: 2-hop-a, palette: a}, sign: -1}
+C44:
+  says: More pretraining helps MGN.
+  tests: [closure]
+  contrasts: [{name: most vs fewest pretraining pairs, models: [mgn-fixed], paper: 7.39}]
+C45:
+  says: The choice of training sample matters to MGN.
+  tests: [closure]
+  contrasts: [{name: best vs worst sample, models: [mgn-e2e], paper: 15.71}]
+C46:
+  says: The best fixed MGN beats the best end-to-end one.
+  tests: [closure]
+  contrasts: [{name: vs mgn-e2e, models: [mgn-fixed], paper: 6.93}]
+C47:
+  says: MGN beats earlier systems on CLOSURE.
+  tests: [closure]
+  contrasts: [{name: vs earlier systems, models: [mgn-fixed, mgn-e2e], paper: 4.77}]
+C48:
+  says: MGN tells true captions from false almost perfectly.
+  tests: [captions]
+  contrasts: [{name: vs 100%, models: [mgn-e2e], sign: 0}]

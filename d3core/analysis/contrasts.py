@@ -1,0 +1,81 @@
+"""The papers' claims, as `claims.yaml` declares them."""
+
+from collections.abc import Iterator
+from dataclasses import dataclass
+from functools import cache
+from itertools import product
+from pathlib import Path
+from typing import Any, NamedTuple
+
+import yaml
+
+from d3core.analysis.paper import paper_accuracy
+
+
+class Side(NamedTuple):
+    model: str
+    train: str
+    test: str
+    palette: str = "b"
+    among: tuple[str, ...] = ()
+
+
+@dataclass(frozen=True)
+class Contrast:
+    """One claim, for one model on one test: the first side minus the second should have `sign`."""
+
+    claim: str
+    says: str
+    name: str
+    model: str
+    test: str
+    sign: int  # 0 for "about 0"
+    metric: str
+    sides: tuple[Side, ...]  # none if d3core cannot run the experiment
+    paper: float | None
+
+
+def _sides(entry: dict[str, Any], model: str, test: str) -> Iterator[Side]:
+    for given in (entry[key] for key in ("first", "second") if key in entry):
+        side = {"model": model, "test": test, "among": entry.get("among", ())}
+        side |= {"train": given} if isinstance(given, str) else given
+        yield Side(**side | {"among": tuple(side["among"])})
+
+
+@cache
+def _published() -> dict[Side, float]:
+    rows = paper_accuracy()[["model", "train_set", "test_set", "value"]].to_numpy()
+    return {Side(model, train, test): value for model, train, test, value in rows}
+
+
+def _paper_effect(entry: dict[str, Any], model: str, sides: tuple[Side, ...]) -> float | None:
+    if given := entry.get("paper"):
+        return float(given[model] if isinstance(given, dict) else given)
+    if sides and "metric" not in entry and all(side in _published() for side in sides):
+        return round(_published()[sides[0]] - _published()[sides[1]], 2)
+    return None
+
+
+@cache
+def contrasts() -> tuple[Contrast, ...]:
+    declared = yaml.safe_load(Path(__file__).with_name("claims.yaml").read_bytes())
+    del declared["names"]
+    found = []
+    for claim, shared in declared.items():
+        for entry in (shared | own for own in shared["contrasts"]):
+            for test, model in product(entry.get("tests", [""]), entry["models"]):
+                sides = tuple(_sides(entry, model, test))
+                found.append(
+                    Contrast(
+                        claim=claim,
+                        says=entry["says"],
+                        name=entry["name"],
+                        model=model,
+                        test=test,
+                        sign=entry.get("sign", 1),
+                        metric=entry.get("metric", "accuracy"),
+                        sides=sides,
+                        paper=_paper_effect(entry, model, sides),
+                    )
+                )
+    return tuple(found)

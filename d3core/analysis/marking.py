@@ -1,0 +1,107 @@
+"""Records' predictions, marked question by question against the stored tests."""
+
+from collections.abc import Iterable, Sequence
+from pathlib import Path
+from typing import Any, NamedTuple
+
+import numpy as np
+
+from d3core.analysis.effects import Estimate, jackknife
+from d3core.errors import InputError
+from d3core.questions.answers import answer_kind
+from d3core.questions.vocabulary import CLEVR
+from d3core.studies.records import Record, read_record, unpack
+
+SEEING_MARGIN = 5.0  # points that a model must lose on shuffled images to count as seeing
+_KINDS = np.unique([answer_kind(name) for name in CLEVR.answer.names], return_inverse=True)[1]
+
+
+class Sheet(NamedTuple):
+    """A test's N questions, as `tests/<key>.json` holds them."""
+
+    scene_rows: np.ndarray
+    programs: np.ndarray  # (N, P)
+    answers: np.ndarray
+    redundant: np.ndarray
+
+    def guesses(self) -> np.ndarray:
+        """For each question, the test's commonest answer of the right type."""
+        counts = np.bincount(self.answers, minlength=len(_KINDS))
+        best = (counts * (_KINDS[:, None] == _KINDS)).argmax(1)
+        return best[self.answers]
+
+    def using(self, starts: Sequence[str]) -> np.ndarray:
+        """The questions whose program has a token that starts with one of `starts`."""
+        wanted = np.array([name.startswith(tuple(starts)) for name in CLEVR.program.names])
+        return wanted[self.programs].any(1)
+
+
+def evaluation_of(record: Record, test: str, palette: str) -> tuple[str, dict[str, Any]] | None:
+    """A run's scores on a test, with the test's key."""
+    scored = record["evaluations"].items()
+    return next(
+        ((k, s) for k, s in scored if (s["test_set"], s["palette"]) == (test, palette)), None
+    )
+
+
+def sees(record: Record) -> bool:
+    """Whether a run that gives answers needs the right image, in distribution."""
+    found = evaluation_of(record, record["base"], "a")
+    metrics = found[1]["metrics"] if found else {}
+    return metrics.get("accuracy", 0) - metrics.get("accuracy_shuffled", 0) >= SEEING_MARGIN
+
+
+def _hits(scores: dict[str, Any], sheet: Sheet, metric: str) -> np.ndarray:
+    if metric == "program_accuracy":
+        return unpack(scores["exact"]) == 1
+    given = unpack(scores["predictions"])
+    mistyped = _KINDS[given] != _KINDS[sheet.answers]
+    return {
+        "accuracy": given == sheet.answers,
+        "wrong_type": mistyped,
+        "repaired": np.where(mistyped, sheet.guesses(), given) == sheet.answers,
+    }[metric]
+
+
+class Marker:
+    """Marks runs against the tests that are stored in these runs folders."""
+
+    def __init__(self, *folders: Path) -> None:
+        self.folders, self._sheets = folders, dict[str, Sheet]()
+
+    def sheet(self, key: str) -> Sheet:
+        if key not in self._sheets:
+            paths = [folder / "tests" / f"{key}.json" for folder in self.folders]
+            if not (path := next(filter(Path.exists, paths), None)):
+                raise InputError(f"{paths[0]}: it is missing; records need their folder `tests`")
+            stored = read_record(path)
+            scenes, programs, answers, redundant = (unpack(stored[name]) for name in Sheet._fields)
+            self._sheets[key] = Sheet(
+                scenes, programs.reshape(len(scenes), -1), answers, redundant == 1
+            )
+        return self._sheets[key]
+
+    def estimate(
+        self,
+        records: Iterable[Record],
+        test: str,
+        palette: str = "b",
+        metric: str = "accuracy",
+        among: Sequence[str] = (),
+        redundant: bool = True,
+    ) -> Estimate:
+        """A metric for runs that differ only in seed. A run that lacks the test is left out.
+
+        `repaired` is the accuracy once answers of the wrong type are replaced by `Sheet.guesses`.
+        `among` is as for `Sheet.using`, and `redundant` keeps questions with a redundant relation.
+        """
+        by_seed = {}
+        for record in records:
+            if not (found := evaluation_of(record, test, palette)):
+                continue
+            sheet = self.sheet(found[0])
+            counted = sheet.using(among or [""]) & (redundant | ~sheet.redundant)
+            if counted.any():
+                hits = _hits(found[1], sheet, metric)
+                by_seed[record["config"]["seed"]] = jackknife(hits, counted, sheet.scene_rows)
+        return Estimate(by_seed)

@@ -1,0 +1,117 @@
+"""A verdict on every claim, from the records in a folder."""
+
+from collections import defaultdict
+from collections.abc import Iterable, Iterator
+from dataclasses import replace
+from itertools import product
+from pathlib import Path
+from typing import Any
+
+from d3core.analysis.contrasts import Contrast, contrasts
+from d3core.analysis.effects import Interval
+from d3core.analysis.marking import Marker, sees
+from d3core.datasets.mixing import parse_mix
+from d3core.files import StrPath, digest
+from d3core.studies.records import Record, run_records, shipped
+from d3core.studies.scales import load_scale
+
+MARGIN = 3.0  # points within which an effect is "about 0"
+COLUMNS = (
+    *("claim", "contrast", "model", "vision", "scale", "test_set"),
+    *("paper_effect", "effect", "low", "high", "seeds", "verdict"),
+)
+_SETTING = ("scale", "vision", "train_size", "precision", "scenes")
+_DESIGN = ("architecture", "recipe", "versions")
+Arm = list[Record]  # runs that differ only in seed
+
+
+def verdict(measured: Interval, sign: int, paper: float | None) -> str:
+    """The rule that the book's ledger states."""
+    if measured.low is None or measured.high is None:
+        return "inconclusive"
+    negligible = measured.low >= -MARGIN and measured.high <= MARGIN
+    if sign == 0:
+        large = measured.low > MARGIN or measured.high < -MARGIN
+        return "reproduced" if negligible else "contradicted" if large else "inconclusive"
+    least, most = sorted((sign * measured.low, sign * measured.high))
+    if least > 0:
+        return "reproduced"
+    if most < 0 or (negligible and paper is not None and abs(paper) > MARGIN):
+        return "contradicted"
+    return "inconclusive"
+
+
+def _conditions(record: Record, keys: Iterable[str]) -> str:
+    return digest([record["variant"], *(record["config"][key] for key in keys)])
+
+
+def _arms(records: Iterable[Record]) -> dict[tuple[str, str], list[Arm]]:
+    """The arms for each model and mix."""
+    arms: dict[tuple[str, str], dict[str, Arm]] = defaultdict(lambda: defaultdict(list))
+    for record in records:
+        where = record["config"]["model"], record["config"]["train_set"]
+        arms[where][_conditions(record, _SETTING + _DESIGN)].append(record)
+    return {where: list(found.values()) for where, found in arms.items()}
+
+
+def _departures(record: Record) -> str:
+    config = record["config"]
+    usual = load_scale(config["scale"]).amounts(bool(parse_mix(config["train_set"]).base.hops))
+    notes = record["variant"].split()
+    notes += [f"train_size={config['train_size']}"] * (config["train_size"] != usual["train_size"])
+    notes += [config["precision"]] * (config["precision"] != "fp32")
+    return f" ({' '.join(notes)})" if notes else ""
+
+
+def _row(contrast: Contrast, **measured: Any) -> dict[str, Any]:
+    row = {"claim": contrast.claim, "contrast": contrast.name, "model": contrast.model}
+    row |= {"vision": "", "scale": "", "test_set": contrast.test, "verdict": "not run"}
+    return dict.fromkeys(COLUMNS) | row | {"paper_effect": contrast.paper, "seeds": 0} | measured
+
+
+def _measure(
+    contrast: Contrast, arms: dict[tuple[str, str], list[Arm]], marker: Marker
+) -> Iterator[dict[str, Any]]:
+    """A row for each setting in which both sides were run with the same seed."""
+    if not contrast.sides:
+        return
+    one_model = len({side.model for side in contrast.sides}) == 1
+    for pair in product(*(arms.get((side.model, side.train), []) for side in contrast.sides)):
+        if len({_conditions(arm[0], _SETTING + _DESIGN * one_model) for arm in pair}) > 1:
+            continue
+        first, second = (
+            marker.estimate(arm, side.test, side.palette, contrast.metric, side.among)
+            for arm, side in zip(pair, contrast.sides, strict=True)
+        )
+        if not (difference := first - second).by_seed:
+            continue
+        used = [run for arm in pair for run in arm if run["config"]["seed"] in difference.by_seed]
+        competent = contrast.metric == "program_accuracy" or all(map(sees, used))
+        found = difference.interval()
+        yield _row(
+            replace(contrast, name=contrast.name + _departures(used[0])),
+            **{key: used[0]["config"][key] for key in ("vision", "scale")},
+            **{key: value and round(value, 2) for key, value in found._asdict().items()},
+            verdict=verdict(found, contrast.sign, contrast.paper) if competent else "inconclusive",
+        )
+
+
+def _blind(contrast: Contrast) -> Contrast:
+    """The same contrast for the blind model, unless it sets one model against another."""
+    sides = [
+        side._replace(model="blind") for side in contrast.sides if side.model == contrast.model
+    ]
+    return replace(contrast, model="blind", paper=None, sides=tuple(sides) * (len(sides) == 2))
+
+
+def claims(runs: StrPath | None = None) -> list[dict[str, Any]]:
+    """The ledger: a row for each claim, model and test, in each setting in which `runs` has it.
+
+    By default the runs are the shipped ones. The blind model has a row wherever it was run.
+    """
+    arms = _arms(run_records(runs))
+    marker = Marker(shipped("records") if runs is None else Path(runs))
+    rows = [row for c in contrasts() for row in [*_measure(c, arms, marker)] or [_row(c)]]
+    for contrast in dict.fromkeys(replace(_blind(c), sign=1) for c in contrasts()):
+        rows += _measure(contrast, arms, marker)
+    return sorted(rows, key=lambda row: int(row["claim"][1:]))
