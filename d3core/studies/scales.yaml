@@ -17,6 +17,7 @@ smoke:
     nsvqa-parser: *quick
   grid:
     all: {width: 16, depth: 1, batch_size: 16}
+    film: {pool: 1}
 
 book:
   vision: objects
@@ -37,6 +38,9 @@ book:
     nsvqa-parser: *generator
   grid:
     all: {width: 32, batch_size: 64}
+    # A batch of one length is mostly of one question type, which a batch norm would cancel out.
+    film: {steps: 12000, pool: 1}
+    mac: {steps: 12000, pool: 1}
 
 # Steps, batch size and rate are the D3 paper's. Sizes, weight decay and clipping are those of the
 # CLOSURE and NS-VQA code. The book's page on models says what neither gives.
