@@ -10,6 +10,8 @@ from concurrent.futures.process import BrokenProcessPool
 from pathlib import Path
 from typing import Protocol
 
+from tqdm import tqdm
+
 from d3core.errors import TrainingError
 from d3core.studies.config import Run
 
@@ -32,6 +34,7 @@ def attempt(job: Job, run: Run, device: str, jobs: int | None = None) -> Excepti
 def _start_worker(row: int) -> None:
     """Give a worker its own line for progress bars, and end it when the sweep ends."""
     os.environ["D3_PROGRESS_ROW"] = str(row)
+    tqdm.set_lock(threading.RLock())  # its own is a semaphore, which a stopped worker would leak
     signal.signal(signal.SIGINT, signal.SIG_IGN)
 
     def follow_parent() -> None:
