@@ -37,9 +37,10 @@ class Contrast:
 
 def _sides(entry: dict[str, Any], model: str, test: str) -> Iterator[Side]:
     for given in (entry[key] for key in ("first", "second") if key in entry):
-        side = {"model": model, "test": test, "among": entry.get("among", ())}
+        side: dict[str, Any] = {"model": model, "test": test, "among": entry.get("among", ())}
         side |= {"train": given} if isinstance(given, str) else given
-        yield Side(**side | {"among": tuple(side["among"])})
+        side["among"] = tuple(side["among"])
+        yield Side(**side)
 
 
 @cache

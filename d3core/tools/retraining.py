@@ -21,7 +21,7 @@ def replan(record: Record, **given: Any) -> Run:
         raise InputError(f"its model is a user's own; name it to load it: {config['model']!r}")
     notes = dict(note.partition("=")[::2] for note in record["variant"].split())
     numbers = {"steps": int, "batch_size": int, "lr": float}
-    settings = (
+    settings: dict[str, Any] = (
         {key: config[key] for key in ("model", "vision", "scale", "seed", "precision")}
         | {"train": config["train_set"], "train_size": config["train_size"]}
         | {key: kind(notes[key]) for key, kind in numbers.items() if key in notes}
