@@ -13,7 +13,8 @@ run: book  ## Build the book, then train the headline pair of models from nothin
 	@$(BIN)/d3 quickstart --runs '$(RUNS)'
 
 test: lint book  ## Everything that CI checks.
-	$(BIN)/pytest --nbval --nbval-current-env tests $(PAGES:.py=.ipynb)
+	$(BIN)/pytest --nbval --nbval-current-env --nbval-sanitize-with tests/nbval.cfg \
+		tests $(PAGES:.py=.ipynb)
 
 lint: setup
 	$(BIN)/ruff check .

@@ -11,6 +11,8 @@ sphinx:
   recursive_update: true
   config:
     html_static_path: [book/_static]
+    html_css_files: [book.css]
+    html_js_files: [vega-bundle.js, charts.js]
     mathjax_path: tex-svg-full.js
     myst_heading_anchors: 3
     html_theme_options: {navbar_persistent: []}

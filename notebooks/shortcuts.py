@@ -64,9 +64,9 @@ shortcuts = Shortcuts(study)
 study.setting()
 
 # %% [markdown]
-# ## The questions
+# The questions that the models were trained and tested on:
 
-# %% tags=["hide-input"]
+# %% tags=["hide-cell"]
 study.examples()
 
 # %% [markdown]
@@ -79,8 +79,8 @@ study.examples()
 # - **left**: the gain in repaired accuracy, less the blind model's. Neither knowing the type nor the
 #   blind model's guessing explains it;
 # - **right type**: the rest, which is how much more the repair is worth without D3 than with it,
-#   beyond the same figure for the blind model. It is negative for a model that made fewer such
-#   mistakes to begin with.
+#   beyond the same figure for the blind model. It is negative where D3 mends fewer such
+#   mistakes than it does for the blind model.
 #
 # Figures are points on palette B, as means over the seeds, with [95% intervals](../book/claims.ipynb).
 

@@ -32,7 +32,7 @@ def bars(points: pd.DataFrame, panels: Sequence[str], mixes: Sequence[str]) -> F
         y=alt.Y("system:N", title=None, sort=systems, scale=alt.Scale(domain=systems)),
         yOffset=alt.YOffset("training:N", sort=list(mixes)),
     )
-    legend = alt.Legend(orient="top", direction="vertical", labelLimit=320)
+    key, legend = alt.Legend(orient="top", labelLimit=320, columns=2), alt.Legend(orient="bottom")
     colours = alt.Scale(domain=list(mixes), range=COLOURS)
     about = ["system:N", "training:N"]
     means = (
@@ -40,7 +40,7 @@ def bars(points: pd.DataFrame, panels: Sequence[str], mixes: Sequence[str]) -> F
         .mark_bar()
         .encode(
             x=alt.X("mean(accuracy):Q", title="accuracy (%)", scale=alt.Scale(domain=[0, 100])),
-            color=alt.Color("training:N", title="trained on", scale=colours, legend=legend),
+            color=alt.Color("training:N", title="trained on", scale=colours, legend=key),
             tooltip=[*about, alt.Tooltip("mean(accuracy):Q", format=".1f", title="mean")],
         )
     )

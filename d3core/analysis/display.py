@@ -48,11 +48,11 @@ class Table:
         self.frame = frame
 
     def _repr_html_(self) -> str:
-        options: dict[str, Any] = {"na_rep": "", "float_format": "{:.1f}".format, "border": 0}
+        options: dict[str, Any] = {"na_rep": "", "float_format": "{:z.1f}".format, "border": 0}
         return self.frame.to_html(index=False, classes="tex2jax_ignore mathjax_ignore", **options)
 
     def __repr__(self) -> str:
-        return self.frame.to_string(index=False, na_rep="", float_format="{:.1f}".format)
+        return self.frame.to_string(index=False, na_rep="", float_format="{:z.1f}".format)
 
 
 def prose(text: str) -> Markdown:
@@ -68,11 +68,7 @@ def _picture(image: np.ndarray, description: str) -> str:
 
 
 class Gallery:
-    """Questions with their images, programs and answers.
-
-    Its plain-text form leaves the pictures out. That is the form which tests compare, since a
-    pixel may differ by a level between processors.
-    """
+    """Questions with their images, programs and answers."""
 
     def __init__(self, examples: Sequence[tuple[str, Scenes, Questions]]) -> None:
         self.cards = [
@@ -87,7 +83,7 @@ class Gallery:
             steps = html.escape(" \u2192 ".join(step.token for step in program))
             picture = _picture(render_one(scenes, row, (360, 240)), f"The scene for: {text}")
             cards.append(
-                f'<figure style="width:230px;margin:0;text-align:left">{picture}<figcaption>'
+                f'<figure style="width:215px;margin:0;text-align:left">{picture}<figcaption>'
                 f"<small>{html.escape(title)}</small><br>{html.escape(text)} <b>{answer}</b>"
                 f'<br><small style="font-family:monospace">{steps}</small></figcaption></figure>'
             )

@@ -30,7 +30,7 @@ def results(runs: StrPath | None = None) -> list[dict[str, Any]]:
 
 
 def _cell(value: object) -> str:
-    return f"{value:.1f}" if isinstance(value, float) else "" if value is None else str(value)
+    return f"{value:z.1f}" if isinstance(value, float) else "" if value is None else str(value)
 
 
 def text_table(rows: Iterable[Iterable[object]]) -> str:
