@@ -109,7 +109,9 @@ def located(place: str) -> Iterator[None]:
 
 def check_format(found: object, newest: int) -> None:
     """Refuse a file whose format version is not one of 1 to `newest`."""
-    if type(found) is not int or found < 1:
+    if found is None:
         raise InputError("it is not a file of the expected kind: it has no format version")
+    if type(found) is not int or found < 1:
+        raise InputError(f"its format version must be a whole number from 1, not {found!r:.40}")
     if found > newest:
         raise InputError(f"its format, {found}, is newer than this d3core reads; please upgrade")
