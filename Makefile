@@ -14,7 +14,7 @@ run: book  ## Build the book, then train the headline pair of models from nothin
 
 test: lint book  ## Everything that CI checks.
 	$(BIN)/pytest --nbval --nbval-current-env --nbval-sanitize-with tests/nbval.cfg \
-		tests $(PAGES:.py=.ipynb)
+		--numprocesses auto --maxprocesses 4 --dist loadfile tests $(PAGES:.py=.ipynb)
 
 lint: setup
 	$(BIN)/ruff check .
