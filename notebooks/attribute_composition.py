@@ -91,7 +91,11 @@ study.chart()
 study.gains()
 
 # %% [markdown]
-# ATTRIBUTE_FINDINGS
+# **In the default run the paper's finding holds for MAC.** It is almost perfect in distribution
+# either way. Without D3 it is no better than the blind model on the swapped pairs; with D3 it
+# answers most of them. The blind model gains nothing there, so this gain needs the picture. Ours is
+# larger than the paper's, but it varies so much between seeds that the interval holds both. The
+# paper's other four models, and its comparison questions, have not been run.
 #
 # ## Answers of the wrong type
 #

@@ -35,7 +35,7 @@ from d3core.world import renderer
 from d3core.world.sampler import sample_scenes
 
 _CPU = torch.device("cpu")
-_QUESTIONS_PER_REAL_SCENE = 12  # nearly all the balanced 0-hop questions that a scene has
+_PER_REAL_SCENE, _PER_REAL_SCENE_WITHOUT_HOPS = 12, 5  # questions; about what a scene can supply
 
 
 def _record(name: str, figures: dict[str, Any]) -> Record:
@@ -132,7 +132,8 @@ def benchmark_real_images(study: Study, runs: StrPath, clevr: StrPath) -> Record
     views = {"real": FrontEnd("objects").see(paths), "rendered": FrontEnd("objects").see(scenes)}
     rows = []
     for declared in dict.fromkeys(exam.questions for exam in exams_for(study.runs[0])):
-        questions = sample_questions(declared, scenes, _QUESTIONS_PER_REAL_SCENE * len(scenes))
+        each = _PER_REAL_SCENE if declared.hops else _PER_REAL_SCENE_WITHOUT_HOPS
+        questions = sample_questions(declared, scenes, each * len(scenes))
         for run, trained in zip(study.runs, models, strict=True):
             about = {
                 "run": run.name,
