@@ -29,6 +29,7 @@
 # | Model | What it is |
 # |---|---|
 # | `blind` | A bidirectional LSTM over the question, and a small classifier. |
+# | `film-gt`, `mac-gt` | `film` and `mac`, with the same sizes and recipe, reading the true program in prefix order in place of the words. |
 # | `single-stream` | CLOSURE's program generator: an LSTM decoder with attention. |
 # | `two-stream` | Two such networks that share nothing. One writes operations (`filter`) and decides the length; the other, the best parameter (`gray`) that the operation allows. |
 # | `vnmn`, `sepstem` | The `two-stream` run's programs, executed by the `-gt` run of the same data and seed. |
@@ -51,7 +52,7 @@
 # %% tags=["hide-input"]
 from d3core.analysis.stored import competence_table, data_table, in_distribution, recipe_table
 
-runs = in_distribution("2-hop-a")
+runs = in_distribution("2-hop-a", "2-hop-a+1-hop-full@0.3")
 answering = ["blind", "film", "mac", "gpt2", "vnmn-gt", "vnmn", "sepstem-gt", "sepstem", "nsvqa"]
 competence_table(runs, answering)
 
@@ -66,7 +67,7 @@ competence_table(runs, ["single-stream", "two-stream", "nsvqa-parser"], "program
 # sets, and the other grid forms only on the small sets of the tests.
 
 # %% tags=["hide-input"]
-simple = in_distribution("two-attributes")
+simple = in_distribution("two-attributes", "two-attributes+0-hop@0.3")
 competence_table(simple[simple["vision"] != "objects"], ["blind", "film", "mac"])
 
 # %% [markdown]

@@ -38,7 +38,7 @@ def write_test(answers, first_tokens=None, redundant=None):
         write_record(f"runs/tests/{key}.json", {k: pack(values) for k, values in columns.items()})
 
 
-def write_run(model, mix, seed, predictions, shuffled=50.0, **settings):
+def write_run(model, mix, seed, predictions, shuffled=50.0, test="2-hop-ood", **settings):
     run = d3core.plan_run(model, mix, seed=seed, device="cpu", **settings)
     metrics = {"accuracy": 90.0, "accuracy_shuffled": shuffled}
     given = pack(numbers("answer", predictions))
@@ -46,7 +46,7 @@ def write_run(model, mix, seed, predictions, shuffled=50.0, **settings):
     record |= {"studies": [], "curve": []}
     record["evaluations"] = {
         "own": {"test_set": BASE, "palette": "a", "metrics": metrics, "predictions": given},
-        "t": {"test_set": "2-hop-ood", "palette": "b", "predictions": given},
+        "t": {"test_set": test, "palette": "b", "predictions": given},
     }
     write_record(f"runs/{run.name}.json", record)
     return record
@@ -96,6 +96,20 @@ def test_runs_of_different_recipes_are_never_set_against_each_other(d3):
     assert (row[0], row[6]) == ("1-Hop Full vs base (steps=7 train_size=99)", "10.0")
     Path("runs/tests/t.json").unlink()
     d3.refuses("claims", "--runs", "runs", naming=["t.json", "missing"])
+
+
+def test_a_way_of_training_is_set_against_the_run_that_differs_in_it_alone(d3):
+    write_test(["yes"] * 100)
+    ways = {90: {}, 70: {"curriculum": True}, 50: {"steps": 9}, 10: {"steps": 8, "lr": 0.1}}
+    for right, settings in ways.items():
+        said = ["yes"] * right + ["no"] * (100 - right)
+        write_run("mac", "two-attributes+0-hop@0.3", 0, said, test="two-attributes-ood", **settings)
+
+    def measured(claim):
+        return [(row[0], row[5], row[6]) for row in ledger(d3, claim) if row[6]]
+
+    assert measured("C38") == [("shuffled vs curriculum (curriculum)", "", "20.0")]
+    assert measured("C39") == [("long vs short training (steps=9)", "", "40.0")]
 
 
 @pytest.mark.parametrize(

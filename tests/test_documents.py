@@ -15,10 +15,11 @@ import d3core
 from d3core.analysis.stored import stored_benchmark
 from d3core.models import MODELS
 from d3core.questions.vocabulary import CLEVR
-from d3core.studies.catalogue import STUDIES
+from d3core.studies.catalogue import studies
 from d3core.studies.evaluation import exam_questions, exams_for
 from d3core.studies.records import read_record, run_records, shipped, unpack
 from d3core.studies.sweep import missing_runs
+from d3core.tools.retraining import replan
 from d3core.tools.training_benchmarks import MIX
 from d3core.vision import detector
 from d3core.world import renderer
@@ -58,22 +59,18 @@ def test_the_python_page_runs_and_names_the_public_interface(d3, capsys):
     assert all(getattr(d3core, name).__doc__ for name in d3core.__all__)
 
 
-@pytest.mark.parametrize("name", STUDIES)
+@pytest.mark.parametrize("name", studies())
 def test_the_shipped_records_are_of_todays_code(name):
     study = d3core.plan_study(name, device="cpu")
     assert missing_runs(study, shipped("records")) == []
-    for exam in exams_for(study.runs[0]):
+    for exam in {exam for runs in study.experiments.values() for exam in exams_for(runs[0])}:
         stored = read_record(shipped("records") / "tests" / f"{exam.key}.json")
         assert stored["digest"] == exam_questions(exam).digest()
 
 
 def test_no_shipped_record_is_outdated():
     for record in run_records():
-        config = record["config"]
-        settings = {key: config[key] for key in ("vision", "scale", "seed", "precision")}
-        assert (
-            d3core.plan_run(config["model"], config["train_set"], **settings).name == record["run"]
-        )
+        assert replan(record).name == record["run"]
 
 
 def test_stored_metrics_follow_from_stored_predictions():

@@ -2,8 +2,8 @@
 #
 # A side is a mix, or has the keys train, model, test, palette and among (the questions whose
 # program has a token that starts so). `paper` is the published effect, given here where it is not
-# the difference of two rows of paper_results.csv. A contrast without sides belongs to an experiment
-# that d3core cannot run yet.
+# the difference of two rows of paper_results.csv. With `varied`, the second side has a curriculum,
+# or fewer steps. A contrast without sides belongs to an experiment that d3core cannot run yet.
 
 names:
   - &base 2-hop-a
@@ -240,16 +240,26 @@ C37:
       paper: 9.97
 C38:
   says: One shuffled mixture beats simple questions first.
-  tests: [two-attributes-ood, comparison-ood]
-  contrasts: [{name: shuffled vs curriculum, models: [mac]}]
+  name: shuffled vs curriculum
+  varied: curriculum
+  models: [film, mac]
+  contrasts: &with-d3
+    - {tests: [two-attributes-ood], first: *pairs-d3, second: *pairs-d3}
+    - {tests: [comparison-ood], among: *real-comparisons, first: *compare-d3, second: *compare-d3}
 C39:
   says: Long training beats early stopping.
-  tests: [two-attributes-ood, comparison-ood]
-  contrasts: [{name: long vs short training, models: [mac]}]
+  name: long vs short training
+  varied: steps
+  models: [film, mac]
+  contrasts: *with-d3
 C40:
   says: FiLM and MAC do worse on true programs than on text.
-  tests: [two-attributes-ood, comparison-ood]
-  contrasts: [{name: program vs text as input, models: [film, mac], sign: -1}]
+  name: program vs text as input, with D3
+  sign: -1
+  tests: [two-attributes-ood]
+  contrasts:
+    - {models: [film-gt], first: *pairs-d3, second: {train: *pairs-d3, model: film}}
+    - {models: [mac-gt], first: *pairs-d3, second: {train: *pairs-d3, model: mac}}
 C41:
   says: D3 improves each attribute on its own, the paper's sign of modularity.
   models: [vnmn-gt]

@@ -1,6 +1,7 @@
 """A study's results, laid out as base against D3, beside the blind model and the paper."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
+from dataclasses import replace
 from itertools import product
 from pathlib import Path
 from typing import Any
@@ -18,7 +19,7 @@ from d3core.files import StrPath
 from d3core.questions.sampler import sample_questions
 from d3core.questions.sets import load_set
 from d3core.studies.catalogue import Study, plan_study
-from d3core.studies.evaluation import exams_for
+from d3core.studies.evaluation import Exam, exams_for
 from d3core.studies.records import Record, shipped
 from d3core.studies.sweep import study_records
 from d3core.world.sampler import sample_scenes
@@ -64,18 +65,32 @@ def bars(points: pd.DataFrame, panels: Sequence[str], mixes: Sequence[str]) -> F
 
 
 class Comparison:
-    """What a notebook shows of a study. `rows` holds every metric, as `d3 results` gives them."""
+    """What a notebook shows of one experiment. `rows` holds every metric, as `d3 results` gives
+    them. A study's main experiment has the others in `sides`."""
 
     def __init__(self, study: Study, records: Sequence[Record], marker: Marker) -> None:
         self.study, self.records, self.marker = study, records, marker
         self.models = list(dict.fromkeys(run.model for run in study.runs))
         self.rows = pd.DataFrame(rows_of(records, study.name))
         self.base = study.runs[0].train.base
-        self.mixes = list(dict.fromkeys(str(run.train) for run in study.runs))
+        self.parts = {str(run.train): run.train.parts for run in study.runs}
+        self.mixes = list(self.parts)
+        self.sides: dict[str, Comparison] = {}
         usual = [exam.questions for exam in exams_for(study.runs[0]) if exam.palette == "b"][1:]
         self.tests = {
             declared.name: declared for declared in list(map(load_set, study.tests)) or usual
         }
+
+    def side(self, name: str, view: Callable[["Comparison"], object]) -> object:
+        """A view of a side experiment, or a sentence if the study's arguments left it out."""
+        if name in self.sides:
+            return view(self.sides[name])
+        return prose("*The models or sets chosen for this run leave this experiment out.*")
+
+    def label(self, mix: str) -> str:
+        """A mix in short: `base`, or what is mixed into it."""
+        added = [f"+{float(100 * share):g}% {part.name}" for part, share in self.parts[mix][1:]]
+        return "base" if mix == self.mixes[0] else " ".join(added) or mix
 
     def _of(self, metric: str, test: str, palette: str) -> pd.DataFrame:
         rows = self.rows
@@ -96,22 +111,27 @@ class Comparison:
         """A metric's mean over the seeds."""
         return float(self._means(metric, test, palette)[model, mix])
 
+    def arm(self, model: str, mix: str) -> list[Record]:
+        """A model's runs on a mix, one for each seed."""
+        configs = [(r, r["config"]["model"], r["config"]["train_set"]) for r in self.records]
+        return [record for record, *where in configs if where == [model, mix]]
+
     def estimate(self, model: str, mix: str, test: str, **marking: Any) -> Estimate:
         """As `Marker.estimate`, for a model's runs on a mix."""
-        configs = [(r, r["config"]["model"], r["config"]["train_set"]) for r in self.records]
-        arm = [record for record, *where in configs if where == [model, mix]]
-        return self.marker.estimate(arm, test, **marking)
+        return self.marker.estimate(self.arm(model, mix), test, **marking)
 
     def gain(self, model: str, mix: str, test: str, **marking: Any) -> Estimate:
         """A mix against the base set."""
         after, before = (self.estimate(model, m, test, **marking) for m in (mix, self.mixes[0]))
         return after - before
 
-    def sheet(self, test: str) -> Sheet:
-        """A test's questions on palette B."""
+    def exam(self, test: str) -> Exam:
+        """A test on palette B."""
         exams = exams_for(self.study.runs[0], self.study.tests)
-        keys = {exam.questions.name: exam.key for exam in exams if exam.palette == "b"}
-        return self.marker.sheet(keys[test])
+        return {exam.questions.name: exam for exam in exams if exam.palette == "b"}[test]
+
+    def sheet(self, test: str) -> Sheet:
+        return self.marker.sheet(self.exam(test).key)
 
     def setting(self) -> Markdown:
         """A sentence that says what was run."""
@@ -157,17 +177,21 @@ class Comparison:
         shared = paper["model"].isin(ours["model"]) & paper["train_set"].isin(self.mixes)
         return paper[shared & paper["test_set"].isin(list(self.tests))]
 
-    def chart(self) -> Figure:
-        """Accuracy in distribution, and on each test set with palette B."""
-        panels = {"in distribution": (self.base.name, "a")} | {
-            test: (test, "b") for test in self.tests
-        }
-        parts = [self._of("accuracy", *where).assign(test=panel) for panel, where in panels.items()]
+    def panels(self) -> dict[str, tuple[str, str]]:
+        """The test set and palette of each panel of a chart."""
+        return {"in distribution": (self.base.name, "a")} | {t: (t, "b") for t in self.tests}
+
+    def points(self) -> pd.DataFrame:
+        """Each seed's accuracy and the paper's, as `bars` takes them."""
+        parts = [self._of("accuracy", *at).assign(test=name) for name, at in self.panels().items()]
         paper = self._paper()
         parts.append(paper.assign(test=paper["test_set"]))
         names = {"model": "system", "train_set": "training", "value": "accuracy"}
-        points = pd.concat(parts).rename(columns=names)[["test", *names.values(), "seed"]]
-        return bars(points, list(panels), self.mixes)
+        return pd.concat(parts).rename(columns=names)[["test", *names.values(), "seed"]]
+
+    def chart(self) -> Figure:
+        """Accuracy in distribution, and on each test set with palette B."""
+        return bars(self.points(), list(self.panels()), self.mixes)
 
     def gains(self) -> Table:
         """Each D3 mix against the base set on palette B, with the gain's 95% interval."""
@@ -195,9 +219,13 @@ class Comparison:
         return Table(pd.DataFrame(columns).rename_axis(["model", "trained on"]).reset_index())
 
     def provenance(self) -> Table:
-        """The runs behind the figures."""
+        """The runs behind the figures, each with the first experiment that uses it."""
+        firsts: dict[str, tuple[str, Record]] = {}
+        for name, experiment in {"main": self, **self.sides}.items():
+            for record in experiment.records:
+                firsts.setdefault(record["run"], (name, record))
         lines = [
-            {"run": record["run"]}
+            {"experiment": name, "run": record["run"]}
             | {
                 key: record["config"][key]
                 for key in ("model", "vision", "scale", "train_set", "seed")
@@ -207,7 +235,7 @@ class Comparison:
                 "questions": record["config"]["train_size"],
             }
             | {"distinct": record["distinct_questions"]}
-            for record in self.records
+            for name, record in firsts.values()
         ]
         return Table(pd.DataFrame(lines))
 
@@ -220,7 +248,15 @@ def compare_study(
     max_minutes: float = 15,
     **settings: Any,
 ) -> Comparison:
-    """Plan a study with the `settings` of `plan_study`, and find or train its runs."""
+    """Plan a study with the `settings` of `plan_study`, find or train its runs, and return its main
+    experiment."""
     study = plan_study(name, device=device, **settings)
     records = study_records(study, str(runs), device=device, max_minutes=max_minutes)
-    return Comparison(study, records, Marker(Path(str(runs)), shipped("records")))
+    found = dict(zip((run.name for run in study.runs), records, strict=True))
+    marker = Marker(Path(str(runs)), shipped("records"))
+    (_, main), *sides = (
+        (label, Comparison(replace(study, runs=its), [found[run.name] for run in its], marker))
+        for label, its in study.experiments.items()
+    )
+    main.sides = dict(sides)
+    return main

@@ -33,6 +33,7 @@ class Contrast:
     metric: str
     sides: tuple[Side, ...]  # none if d3core cannot run the experiment
     paper: float | None
+    varied: str = ""  # how the second side's training differs: `steps` (fewer) or `curriculum`
 
 
 def _sides(entry: dict[str, Any], model: str, test: str) -> Iterator[Side]:
@@ -52,7 +53,11 @@ def _published() -> dict[Side, float]:
 def _paper_effect(entry: dict[str, Any], model: str, sides: tuple[Side, ...]) -> float | None:
     if given := entry.get("paper"):
         return float(given[model] if isinstance(given, dict) else given)
-    if sides and "metric" not in entry and all(side in _published() for side in sides):
+    if (
+        sides
+        and not entry.keys() & {"metric", "varied"}
+        and all(side in _published() for side in sides)
+    ):
         return round(_published()[sides[0]] - _published()[sides[1]], 2)
     return None
 
@@ -77,6 +82,7 @@ def contrasts() -> tuple[Contrast, ...]:
                         metric=entry.get("metric", "accuracy"),
                         sides=sides,
                         paper=_paper_effect(entry, model, sides),
+                        varied=entry.get("varied", ""),
                     )
                 )
     return tuple(found)

@@ -5,6 +5,7 @@ import html
 import io
 import json
 from collections.abc import Sequence
+from itertools import zip_longest
 from typing import Any
 
 import altair as alt
@@ -68,9 +69,14 @@ def _picture(image: np.ndarray, description: str) -> str:
 
 
 class Gallery:
-    """Questions with their images, programs and answers."""
+    """Questions with their images and answers, and below each its `notes` or else its program."""
 
-    def __init__(self, examples: Sequence[tuple[str, Scenes, Questions]]) -> None:
+    def __init__(
+        self,
+        examples: Sequence[tuple[str, Scenes, Questions]],
+        notes: Sequence[Sequence[str]] = (),
+    ) -> None:
+        self.notes = notes
         self.cards = [
             (title, scenes, int(row), questions.text(q), questions.answer(q), questions.program(q))
             for title, scenes, questions in examples
@@ -79,8 +85,11 @@ class Gallery:
 
     def _repr_html_(self) -> str:
         cards = []
-        for title, scenes, row, text, answer, program in self.cards:
-            steps = html.escape(" \u2192 ".join(step.token for step in program))
+        for (title, scenes, row, text, answer, program), notes in zip_longest(
+            self.cards, self.notes
+        ):
+            lines = notes or [" \u2192 ".join(step.token for step in program)]
+            steps = "<br>".join(map(html.escape, lines))
             picture = _picture(render_one(scenes, row, (360, 240)), f"The scene for: {text}")
             cards.append(
                 f'<figure style="width:215px;margin:0;text-align:left">{picture}<figcaption>'
@@ -91,4 +100,5 @@ class Gallery:
         return f'<div class="d3-gallery" style="{style}">{"".join(cards)}</div>'
 
     def __repr__(self) -> str:
-        return "\n".join(f"{title}: {text} {answer}" for title, _, _, text, answer, _ in self.cards)
+        lines = [f"{title}: {text} {answer}" for title, _, _, text, answer, _ in self.cards]
+        return "\n".join([*lines, *map(", ".join, self.notes)])

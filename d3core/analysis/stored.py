@@ -6,7 +6,7 @@ import pandas as pd
 
 from d3core.analysis.comparison import bars
 from d3core.analysis.display import Figure, Table
-from d3core.models import MODELS
+from d3core.models import MODELS, ON_PROGRAMS
 from d3core.studies.records import Record, read_record, run_records, shipped
 from d3core.studies.scales import load_scale
 
@@ -32,27 +32,24 @@ def detector_table(record: Record) -> Table:
     return Table(pd.DataFrame([{"pictures": name} | s for name, s in record["scores"].items()]))
 
 
-def real_images_chart(record: Record) -> Figure:
+def _real_images(record: Record) -> pd.DataFrame:
     rows = pd.DataFrame(record["rows"])
     rows = rows[(rows["model"] != "blind") | (rows["images"] == "real")]
     system = rows["model"].where(rows["model"] == "blind", rows["model"] + ", " + rows["images"])
     points = rows.assign(system=system, test=rows["test_set"], training=rows["train_set"])
-    columns = ["test", "system", "training", "accuracy", "seed"]
-    return bars(points[columns], list(points["test"].unique()), list(points["training"].unique()))
+    return points[["test", "system", "training", "accuracy", "seed"]]
+
+
+def real_images_chart(record: Record) -> Figure:
+    points = _real_images(record)
+    return bars(points, list(points["test"].unique()), list(points["training"].unique()))
 
 
 def real_images_table(record: Record) -> Table:
     """Means over the seeds."""
-    rows = pd.DataFrame(record["rows"]).rename(
-        columns={"test_set": "test", "train_set": "trained on"}
-    )
-    means = rows.groupby(["model", "images", "test", "trained on"], sort=False)["accuracy"].mean()
-    columns = {
-        "blind": ("blind", "real"),
-        "mac, real": ("mac", "real"),
-        "mac, rendered": ("mac", "rendered"),
-    }
-    return Table(pd.DataFrame({name: means.xs(key) for name, key in columns.items()}).reset_index())
+    rows = _real_images(record).rename(columns={"training": "trained on"})
+    means = rows.pivot_table("accuracy", ["test", "trained on"], "system", sort=False)
+    return Table(means.rename_axis(columns=None).reset_index())
 
 
 def speed_table(record: Record) -> Table:
@@ -79,14 +76,15 @@ def learning_table(record: Record) -> Table:
     return Table(pd.DataFrame(lines))
 
 
-def in_distribution(base: str) -> pd.DataFrame:
-    """A row for each shipped run on a base set, with its metrics on that set and palette A."""
+def in_distribution(base: str, d3: str) -> pd.DataFrame:
+    """Each standard shipped run on a base set or its mix `d3`, with its metrics in distribution."""
     return pd.DataFrame(
         {key: run["config"][key] for key in ("model", "vision", "seed")}
         | {"set": "base" if run["config"]["train_set"] == base else "D3"}
         | {"minutes": run["seconds"]["training"] / 60, "parameters": run["parameters"]}
         | scores["metrics"]
         for run in run_records()
+        if not run["variant"] and run["config"]["train_set"] in (base, d3)
         for scores in run["evaluations"].values()
         if (run["base"], scores["test_set"], scores["palette"]) == (base, base, "a")
     )
@@ -118,7 +116,7 @@ def recipe_table(scale: str, *, grid: bool) -> Table:
             | {"steps": f"{recipe.steps:,}", "batch": recipe.batch_size, "lr": f"{recipe.lr:g}"}
             | {"decay": f"{recipe.weight_decay:g}", "clip": f"{recipe.clip or 'none'}"}
             for name, (sizes, recipe) in designs.items()
-            if MODELS[name].sees or not grid or scale == "paper"
+            if name not in ON_PROGRAMS and (MODELS[name].sees or not grid or scale == "paper")
         )
     )
 

@@ -41,8 +41,23 @@ def verdict(measured: Interval, sign: int, paper: float | None) -> str:
     return "inconclusive"
 
 
-def _conditions(record: Record, keys: Iterable[str]) -> str:
-    return digest([record["variant"], *(record["config"][key] for key in keys)])
+def _conditions(record: Record, keys: Iterable[str], varied: str = "") -> str:
+    """What two runs must share to be compared. They may differ in the setting `varied`."""
+    notes = [note for note in record["variant"].split() if note.partition("=")[0] != varied]
+    config = record["config"] | {"recipe": record["config"]["recipe"] | {varied: None}}
+    return digest([notes, *(config[key] for key in keys)])
+
+
+def _comparable(contrast: Contrast, first: Record, second: Record) -> bool:
+    keys = _SETTING + _DESIGN * (contrast.sides[0].model == contrast.sides[1].model)
+    if len({_conditions(run, keys, contrast.varied) for run in (first, second)}) > 1:
+        return False
+    one, other = first["config"], second["config"]
+    return {
+        "": True,
+        "steps": one["recipe"]["steps"] > other["recipe"]["steps"],
+        "curriculum": "curriculum" in other and "curriculum" not in one,
+    }[contrast.varied]
 
 
 def _arms(records: Iterable[Record]) -> dict[tuple[str, str], list[Arm]]:
@@ -55,12 +70,13 @@ def _arms(records: Iterable[Record]) -> dict[tuple[str, str], list[Arm]]:
 
 
 def _departures(record: Record) -> str:
+    """How a run differs from its scale's standard one."""
     config = record["config"]
     usual = load_scale(config["scale"]).amounts(bool(parse_mix(config["train_set"]).base.hops))
     notes = record["variant"].split()
     notes += [f"train_size={config['train_size']}"] * (config["train_size"] != usual["train_size"])
     notes += [config["precision"]] * (config["precision"] != "fp32")
-    return f" ({' '.join(notes)})" if notes else ""
+    return " ".join(notes)
 
 
 def _row(contrast: Contrast, **measured: Any) -> dict[str, Any]:
@@ -75,9 +91,8 @@ def _measure(
     """A row for each setting in which both sides were run with the same seed."""
     if not contrast.sides:
         return
-    one_model = len({side.model for side in contrast.sides}) == 1
     for pair in product(*(arms.get((side.model, side.train), []) for side in contrast.sides)):
-        if len({_conditions(arm[0], _SETTING + _DESIGN * one_model) for arm in pair}) > 1:
+        if not _comparable(contrast, pair[0][0], pair[1][0]):
             continue
         first, second = (
             marker.estimate(arm, side.test, side.palette, contrast.metric, side.among)
@@ -88,8 +103,9 @@ def _measure(
         used = [run for arm in pair for run in arm if run["config"]["seed"] in difference.by_seed]
         competent = contrast.metric == "program_accuracy" or all(map(sees, used))
         found = difference.interval()
+        notes = " vs ".join(dict.fromkeys(filter(None, (_departures(arm[0]) for arm in pair))))
         yield _row(
-            replace(contrast, name=contrast.name + _departures(used[0])),
+            replace(contrast, name=f"{contrast.name} ({notes})" if notes else contrast.name),
             **{key: used[0]["config"][key] for key in ("vision", "scale")},
             **{key: value and round(value, 2) for key, value in found._asdict().items()},
             verdict=verdict(found, contrast.sign, contrast.paper) if competent else "inconclusive",

@@ -23,7 +23,7 @@ def _settings(options: Options, *more: str) -> dict[str, Any]:
 
 def train(options: Options) -> None:
     """Train one model and score it. The last line printed is the run's path."""
-    run = d3core.plan_run(options.model, options.train, **_settings(options, "seed"))
+    run = d3core.plan_run(options.model, options.train, **_settings(options, "seed", "curriculum"))
     print(d3core.train(run, options.runs, device=options.device, jobs=options.jobs))
 
 
@@ -182,10 +182,13 @@ def register(commands: Commands) -> None:
     parser.add_argument(
         "--train", required=True, metavar="MIX", help="such as 2-hop-a+1-hop-full@0.3"
     )
+    parser.add_argument(
+        "--curriculum", action="store_true", help="train on the sets that are mixed in first"
+    )
     _recipe_flags(parser)
 
     parser = command(commands, "study", study, *_RUN_FLAGS)
-    parser.add_argument("name", help="attribute_composition, length or shortcuts")
+    parser.add_argument("name", help="attribute_composition, length, shortcuts or design_choices")
     parser.add_argument(
         "--dry-run", action="store_true", help="only list the runs, and the time they need"
     )

@@ -92,6 +92,16 @@ def replacements(
     return slots, generator(seed, "mix/pool").permutation(pool)[:count]
 
 
+def _order(count: int, seed: int) -> np.ndarray:
+    return generator(seed, "mix/order").permutation(count)
+
+
+def mixed_in(mix: Mix, count: int, seed: int) -> np.ndarray:
+    """Which rows of `sample_mix` are not from the base set."""
+    added = sum(math.floor(share * count) for _, share in mix.parts[1:])
+    return _order(count, seed) >= count - added
+
+
 def sample_mix(
     mix: str | Mix, scenes: Scenes, count: int, seed: int = 0, *, jobs: int | None = None
 ) -> Questions:
@@ -105,4 +115,4 @@ def sample_mix(
     ]
     base = sample_questions(mix.base, scenes, count, seed, repeat=True, jobs=jobs)
     joined = Questions.join([base[sum(map(len, added)) :], *added])
-    return joined[generator(seed, "mix/order").permutation(count)]
+    return joined[_order(count, seed)]

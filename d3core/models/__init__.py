@@ -15,6 +15,7 @@ from d3core.models.generators import SingleStream, TwoStream
 from d3core.models.gpt2 import GPT2
 from d3core.models.mac import MAC
 from d3core.models.nsvqa import Parser, SymbolicExecutor
+from d3core.models.on_programs import FiLMOnPrograms, MACOnPrograms
 from d3core.models.sepstem import SepStem
 from d3core.models.vnmn import VectorNMN
 
@@ -26,8 +27,11 @@ MODELS: dict[str, type[Model]] = {
     "gpt2": GPT2,
     "vnmn-gt": VectorNMN,
     "sepstem-gt": SepStem,
+    "film-gt": FiLMOnPrograms,
+    "mac-gt": MACOnPrograms,
     **GENERATORS,
 }
+ON_PROGRAMS = {"film-gt": "film", "mac-gt": "mac"}  # each takes the other's sizes and recipe
 SYMBOLIC = "symbolic"
 # Models that train nothing of their own: each joins a generator to an executor.
 PIPELINES = {

@@ -1,28 +1,22 @@
-"""The studies: which runs each experiment needs."""
+"""The studies, as `catalogue.yaml` declares them: which runs each needs."""
 
-from collections.abc import Sequence
-from dataclasses import dataclass
+from collections.abc import Iterator, Mapping, Sequence
+from dataclasses import dataclass, field, replace
 from fractions import Fraction
+from functools import cache
+from itertools import product
+from pathlib import Path
 from typing import Any
+
+import yaml
 
 from d3core.datasets.mixing import parse_share
 from d3core.errors import InputError, choose
-from d3core.models import GENERATORS
+from d3core.models import GENERATORS, ON_PROGRAMS
 from d3core.questions.sets import load_set
 from d3core.studies.config import Run, plan_run
 
 Listed = str | int | Sequence[str | int] | None
-
-# Each study's base set, the sets that replace part of it, and its models.
-STUDIES = {
-    "attribute_composition": ("two-attributes", ("0-hop",), ("mac",)),
-    "length": (
-        "2-hop-a",
-        ("1-hop-full",),
-        ("mac", "film", "gpt2", "vnmn-gt", "vnmn", "sepstem-gt", "sepstem", "nsvqa"),
-    ),
-}
-STUDIES["shortcuts"] = STUDIES["length"]  # another question of the same runs
 
 
 @dataclass(frozen=True)
@@ -30,6 +24,39 @@ class Study:
     name: str
     runs: tuple[Run, ...]
     tests: tuple[str, ...]  # scored besides the base set's own tests
+    experiments: Mapping[str, tuple[Run, ...]] = field(default_factory=dict)  # the main one first
+
+
+@dataclass(frozen=True)
+class _Experiment:
+    base: str
+    d3_sets: Sequence[str]
+    models: Sequence[str]
+    fractions: Sequence[str | float | Fraction]
+    curriculum: bool = False
+    share_of_steps: float = 1
+    on_programs: bool = False
+
+    def runs(self, seeds: Sequence[int], **settings: Any) -> Iterator[Run]:
+        added = product(self.d3_sets, map(parse_share, self.fractions))
+        mixes = [self.base, *(f"{self.base}+{other}@{share}" for other, share in added)]
+        models = list(self.models)
+        if self.on_programs:
+            models = [name for name, usual in ON_PROGRAMS.items() if usual in models]
+        if models and models[0] not in GENERATORS:
+            models.append("blind")
+        settings |= {"curriculum": True} if self.curriculum else {}
+        for seed, model, mix in product(seeds, models, mixes):
+            run = plan_run(model, mix, seed=seed, **settings)
+            if self.share_of_steps != 1:
+                steps = max(1, round(self.share_of_steps * run.recipe.steps))
+                run = plan_run(model, mix, seed=seed, **settings | {"steps": steps})
+            yield run
+
+
+@cache
+def studies() -> dict[str, dict[str, dict[str, Any]]]:
+    return yaml.safe_load(Path(__file__).with_suffix(".yaml").read_bytes())
 
 
 def as_list(value: Listed) -> list[str]:
@@ -38,6 +65,17 @@ def as_list(value: Listed) -> list[str]:
         str(value).strip("[]").split(",") if isinstance(value, str | int | float) else value or []
     )
     return list(dict.fromkeys(filter(None, (str(item).strip() for item in items))))
+
+
+def _seeds(seeds: Listed, scale: str) -> list[int]:
+    numbers = as_list(seeds) or (["0"] if scale == "smoke" else ["0", "1", "2"])
+    if not all(number.isdecimal() for number in numbers):
+        raise InputError(f"seeds must be whole numbers, as in 0,1,2, not {seeds!r}")
+    return list(map(int, numbers))
+
+
+def _once(runs: Iterator[Run]) -> tuple[Run, ...]:
+    return tuple({run.name: run for run in runs}.values())
 
 
 def plan_study(
@@ -54,23 +92,27 @@ def plan_study(
 ) -> Study:
     """Each model on the base set and on each D3 mix, for each seed, always with the blind model.
 
-    `seeds` lists the seeds themselves: by default 0, 1 and 2, or only 0 at smoke scale.
-    `settings` are those of `plan_run`.
+    A study's side experiments on other sets or models are left out if any of `models`, `base`,
+    `d3_sets` and `tests` is given. `seeds` lists the seeds themselves: by default 0, 1 and 2, or
+    only 0 at smoke scale. `settings` are those of `plan_run`.
     """
-    usual_base, usual_sets, usual_models = STUDIES[choose("study", name, STUDIES)]
-    base, share = base or usual_base, parse_share(fraction)
-    mixes = [base, *(f"{base}+{other}@{share}" for other in as_list(d3_sets) or usual_sets)]
+    (first, usual), *sides = studies()[choose("study", name, studies())].items()
     if writers := [model for model in as_list(models) if model in GENERATORS]:
         raise InputError(f"{writers[0]} gives no answers; a study takes it as a `generator`")
-    numbers = as_list(seeds) or (["0"] if scale == "smoke" else ["0", "1", "2"])
-    if not all(number.isdecimal() for number in numbers):
-        raise InputError(f"seeds must be whole numbers, as in 0,1,2, not {seeds!r}")
-    runs = [
-        plan_run(model, mix, scale=scale, seed=int(seed), **settings)
-        for seed in numbers
-        for model in (*(as_list(models) or usual_models), "blind")
-        for mix in mixes
-    ]
     for test in as_list(tests):
         load_set(test)
-    return Study(name, tuple({run.name: run for run in runs}.values()), tuple(as_list(tests)))
+    given = {"base": base, "d3_sets": as_list(d3_sets), "models": as_list(models)}
+    chosen = {key: value for key, value in given.items() if value}
+    main = _Experiment(**usual | chosen, fractions=[fraction])
+    wanted = {first: main} | {
+        label: replace(main, **side)
+        for label, side in sides
+        if not ((chosen or as_list(tests)) and side.keys() & {*given, "fractions"})
+    }
+    experiments = {
+        label: runs
+        for label, experiment in wanted.items()
+        if (runs := _once(experiment.runs(_seeds(seeds, scale), scale=scale, **settings)))
+    }
+    every = _once(run for runs in experiments.values() for run in runs)
+    return Study(name, every, tuple(as_list(tests)), experiments)

@@ -37,6 +37,7 @@ class Run:
     variant: str  # how it departs from the scale's standard run; empty if it does not
     parts: tuple["Run", ...] = ()  # a pipeline's generator, then its executor if that is trained
     typed: bool = False
+    curriculum: bool = False  # the questions that are mixed in come first
 
     @property
     def vision(self) -> str:
@@ -66,6 +67,7 @@ class Run:
                 **self.source.vision_versions(self.front_end),
             },
             **(pipeline if self.parts else {}),
+            **({"curriculum": True} if self.curriculum else {}),
         }
 
     @cached_property
@@ -115,13 +117,16 @@ def plan_run(
     backbone: StrPath | None = None,
     generator: str | None = None,
     typed: bool = False,
+    curriculum: bool = False,
     precision: str | None = None,
     device: str = "auto",
 ) -> Run:
     """The run that trains `model` on the mix `train`. What is not given comes from the scale.
 
     `backbone` applies to the `resnet` front end; `generator` and `typed`, to models that run
-    generated programs. `precision` is by default bf16 if `device` is a GPU with it, else fp32.
+    generated programs. With `curriculum`, the questions that are mixed in take their share of the
+    steps first, and the base set the rest.
+    `precision` is by default bf16 if `device` is a GPU with it, else fp32.
     """
     if model == SYMBOLIC:
         raise InputError("the symbolic executor is not trained; its model is nsvqa")
@@ -131,8 +136,10 @@ def plan_run(
     usual_backbone = "resnet101" if source.features(FrontEnd("resnet")) else sizes.backbone
     front_end = _front_end(model, vision or sizes.vision, str(backbone or usual_backbone))
     precision = choose("precision", precision or precision_for(device), PRECISIONS)
-    if not isinstance(typed, bool):
-        raise InputError(f"typed must be True or False, not {typed!r}")
+    for name, value in {"typed": typed, "curriculum": curriculum}.items():
+        if not isinstance(value, bool):
+            raise InputError(f"{name} must be True or False, not {value!r}")
+    curriculum = curriculum and len(mix.parts) > 1
 
     notes, parts, trained = [], [], model
     if model in PIPELINES:
@@ -140,7 +147,7 @@ def plan_run(
         part = partial(
             plan_run, train=mix, vision=vision, scale=scale, seed=seed, data=data, steps=steps,
             train_size=train_size, lr=lr, batch_size=batch_size, backbone=backbone,
-            precision=precision,
+            curriculum=curriculum, precision=precision,
         )  # fmt: skip
         parts = [part(choose("generator", generator or usual, GENERATORS))]
         parts += [] if executor == SYMBOLIC else [part(executor)]
@@ -165,7 +172,8 @@ def plan_run(
         architecture=architecture,
         recipe=recipe,
         precision=precision,
-        variant=" ".join(notes + ["cogent"] * bool(data)),
+        variant=" ".join(notes + ["curriculum"] * curriculum + ["cogent"] * bool(data)),
         parts=tuple(parts),
         typed=typed and bool(parts),
+        curriculum=curriculum,
     )

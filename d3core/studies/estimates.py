@@ -4,6 +4,7 @@ from collections.abc import Sequence
 from pathlib import Path
 
 from d3core.files import StrPath
+from d3core.models import ON_PROGRAMS
 from d3core.studies.cache import unseen_images
 from d3core.studies.config import Run
 from d3core.studies.evaluation import exams_for
@@ -29,7 +30,7 @@ _PER_SAMPLE = {  # on objects and on a grid at book scale, and on a grid at pape
 def _milliseconds(run: Run, runs: StrPath) -> float:
     form = 2 if run.scale == "paper" else int(run.vision == "resnet")
     trained = run.parts[-1] if run.parts else run
-    rate = _PER_SAMPLE.get(trained.model, _PER_SAMPLE["mac"])[form]
+    rate = _PER_SAMPLE.get(ON_PROGRAMS.get(trained.model, trained.model), _PER_SAMPLE["mac"])[form]
     scoring = 0.7 * rate * sum(exam.size for exam in exams_for(run))
     if run.parts or weights_path(record_path(run, runs)).exists():
         return 2000 + scoring

@@ -9,7 +9,7 @@ from typing import cast
 
 import torch
 
-from d3core.datasets.mixing import sample_mix
+from d3core.datasets.mixing import mixed_in, sample_mix
 from d3core.errors import InputError
 from d3core.files import StrPath, lock_for
 from d3core.models import SYMBOLIC, model_class
@@ -97,6 +97,7 @@ def _train(
         run.recipe,
         run.seed,
         precision=run.precision,
+        first=mixed_in(run.train, run.train_size, run.seed) if run.curriculum else None,
         validate=lambda model: evaluation.accuracy(model, validation, held_out),
         checkpoint=weights_path(path).with_suffix(".checkpoint"),
         label=str(run),

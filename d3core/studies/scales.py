@@ -8,6 +8,7 @@ from typing import Any
 import yaml
 
 from d3core.errors import choose
+from d3core.models import ON_PROGRAMS
 from d3core.models.base import Architecture
 from d3core.training.steps import Recipe
 
@@ -28,7 +29,7 @@ class Scale:
     def design(self, model: str, grid: bool, hops: bool = True) -> tuple[Architecture, Recipe]:
         settings: dict[str, Any] = {}
         for table in (self.models, self.grid) if grid else (self.models,):
-            settings |= table.get("all", {}) | table.get(model, {})
+            settings |= table.get("all", {}) | table.get(ON_PROGRAMS.get(model, model), {})
         if not hops:
             settings["steps"] = round(settings["steps"] * self.no_hops["share_of_steps"])
         sizes = {field.name: settings.pop(field.name) for field in fields(Architecture)}

@@ -26,7 +26,7 @@ def replan(record: Record, **given: Any) -> Run:
         | {"train": config["train_set"], "train_size": config["train_size"]}
         | {key: kind(notes[key]) for key, kind in numbers.items() if key in notes}
         | {key: notes[key] for key in ("generator", "backbone") if key in notes}
-        | {"typed": "typed" in notes}
+        | {key: key in notes for key in ("typed", "curriculum")}
     )
     run = plan_run(**settings | given)
     if run.name != record["run"]:

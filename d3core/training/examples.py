@@ -88,16 +88,24 @@ class Examples:
         return self.lengths[:, 2 if model.reads_programs else 1]
 
     def schedule(
-        self, model: Model, size: int, pool: int, seed: int, first_step: int = 0
+        self,
+        model: Model,
+        size: int,
+        pool: int,
+        seed: int,
+        first_step: int = 0,
+        among: np.ndarray | None = None,
     ) -> Iterator[np.ndarray]:
         """The rows of each training step from `first_step` on, for ever. Each `pool` batches are
-        sorted together by the length of what `model` reads, so that little work goes on padding."""
-        size = min(size, len(self))
-        per_epoch = len(self) // size
+        sorted together by the length of what `model` reads, so that little work goes on padding.
+        `among` is a mask of the questions to use."""
+        rows = np.arange(len(self)) if among is None else np.flatnonzero(among)
+        size = min(size, len(rows))
+        per_epoch = len(rows) // size
         epoch, skipped = divmod(first_step, per_epoch)
         while True:
             random = generator(seed, f"batches/{epoch}")
-            order = random.permutation(len(self))[: per_epoch * size]
+            order = rows[random.permutation(len(rows))[: per_epoch * size]]
             pools = np.arange(len(order)) // (size * pool)
             order = order[np.lexsort((self._cost(model)[order], pools))]
             yield from order.reshape(per_epoch, size)[random.permutation(per_epoch)][skipped:]

@@ -5,8 +5,10 @@ import math
 import pickle
 import time
 import warnings
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
 from dataclasses import dataclass, field
+from functools import partial
+from itertools import chain, islice
 from pathlib import Path
 
 import numpy as np
@@ -71,6 +73,17 @@ def _resume(path: Path, stepper: Stepper) -> History:
     return History(**state["history"])
 
 
+def _batches(
+    model: Model, examples: Examples, recipe: Recipe, seed: int, step: int, first: np.ndarray | None
+) -> Iterator[np.ndarray]:
+    schedule = partial(examples.schedule, model, recipe.batch_size, recipe.pool, seed)
+    if first is None:
+        return schedule(step)
+    turn = round(recipe.steps * first.mean())
+    early = islice(schedule(step, first), max(turn - step, 0))
+    return chain(early, schedule(max(step - turn, 0), ~first))
+
+
 def fit(
     model: Model,
     examples: Examples,
@@ -79,14 +92,18 @@ def fit(
     seed: int,
     *,
     precision: str = "fp32",
+    first: np.ndarray | None = None,
     validate: Callable[[Model], float] | None = None,
     checkpoint: Path | None = None,
     label: str = "train",
 ) -> History:
-    """Train `model` in place. The last weights stand: `validate` is only recorded in the curve."""
+    """Train `model` in place. The last weights stand: `validate` is only recorded in the curve.
+
+    `first` is a mask of questions that take their share of the steps before any other is shown.
+    """
     stepper = Stepper(model, examples, answers, recipe, precision)
     history = _resume(checkpoint, stepper) if checkpoint else History()
-    batches = examples.schedule(model, recipe.batch_size, recipe.pool, seed, history.step)
+    batches = _batches(model, examples, recipe, seed, history.step, first)
     stride, began = math.ceil(recipe.steps / _CURVE_POINTS), clock(stepper.device) - history.seconds
     due = time.monotonic() + _CHECKPOINT_SECONDS
     with progress(label, recipe.steps, "steps", history.step) as bar:

@@ -1,0 +1,121 @@
+"""Many training mixes side by side: the heat map, the curve over fractions, and single answers."""
+
+from collections.abc import Iterator
+from itertools import product
+from typing import Any
+
+import altair as alt
+import numpy as np
+
+from d3core.analysis.comparison import Comparison
+from d3core.analysis.display import COLOURS, Figure, Gallery
+from d3core.analysis.marking import evaluation_of
+from d3core.analysis.paper import paper_accuracy
+from d3core.questions.vocabulary import CLEVR
+from d3core.studies.evaluation import exam_questions
+from d3core.studies.records import unpack
+from d3core.studies.sources import load_scenes
+
+_FIRST, _FAILURES = 4, 2  # questions in the gallery
+
+
+def _published() -> dict[Any, float]:
+    return paper_accuracy().set_index(["model", "train_set", "test_set"])["value"].to_dict()
+
+
+def cells(study: Comparison) -> Iterator[dict[str, Any]]:
+    """The heat map's cells. A star marks a test with as many hops as some training question."""
+    paper = _published()
+    for model, mix, test in product(study.models, study.mixes, study.tests):
+        accuracy, theirs = study.mean(model, mix, test), paper.get((model, mix, test))
+        hops = {part.hops for part, _ in study.parts[mix]}
+        text = f"{accuracy:.1f}" + "*" * (study.tests[test].hops in hops)
+        yield {
+            "model": model,
+            "training": study.label(mix),
+            "test": test,
+            "accuracy": round(accuracy, 1),
+            "gain": round(accuracy - study.mean(model, study.mixes[0], test), 1),
+            "text": text if theirs is None else f"{text} ({theirs:.1f})",
+        }
+
+
+def heat_map(study: Comparison) -> Figure:
+    """Each model on each training set that it has, in the main experiment or that on `sets`."""
+    sources = [study.sides.get("sets", study), study]
+    found = {(c["model"], c["training"], c["test"]): c for s in sources for c in cells(s)}
+    values = sorted(found.values(), key=lambda cell: cell["model"] == "blind")
+    reach = max(1, *(abs(cell["gain"]) for cell in values))
+
+    def order(key: str) -> list[str]:
+        return list(dict.fromkeys(cell[key] for cell in values))
+
+    shared = alt.Chart().encode(
+        x=alt.X("test:N", sort=order("test"), axis=alt.Axis(orient="top", labelAngle=0)),
+        y=alt.Y("training:N", title=None, sort=order("training")),
+        tooltip=["model:N", "training:N", "test:N", "accuracy:Q", "gain:Q"],
+    )
+    # Pale at both ends, so that black text can be read on every cell.
+    colours = alt.Scale(domain=[-reach, 0, reach], range=[COLOURS[2], "white", COLOURS[5]])
+    layers = alt.layer(
+        shared.mark_rect(stroke="#DDDDDD").encode(
+            color=alt.Color("gain:Q", title=["gain over base", "(points)"], scale=colours)
+        ),
+        shared.mark_text(color="black").encode(text="text:N"),
+        data=alt.Data(values=values),
+    ).properties(width=alt.Step(95), height=alt.Step(18))
+    rows = layers.facet(row=alt.Row("model:N", title=None, sort=order("model")), spacing=8)
+    return Figure(rows.resolve_scale(y="independent").configure_header(labelAngle=0))
+
+
+def fraction_curve(study: Comparison) -> Figure:
+    """Accuracy against the share that is replaced: each seed, their mean, and the paper's."""
+    paper, points = _published(), []
+    for model, mix, (panel, where) in product(study.models, study.mixes, study.panels().items()):
+        share = 100 * float(sum(share for _, share in study.parts[mix][1:]))
+        about = {"model": model, "share": share, "test": panel}
+        seeds = study.estimate(model, mix, where[0], palette=where[1]).by_seed
+        points += [about | {"accuracy": round(v[0], 1), "seed": s} for s, v in seeds.items()]
+        if theirs := paper.get((model, mix, panel)):
+            points.append(about | {"accuracy": theirs, "seed": "the paper"})
+    colours = alt.Scale(domain=study.models[::-1], range=COLOURS)
+    shared = alt.Chart().encode(
+        x=alt.X("share:Q", title="replaced (%)", scale=alt.Scale(domain=[0, 100])),
+        y=alt.Y("accuracy:Q", title="accuracy (%)", scale=alt.Scale(domain=[0, 100])),
+    )
+    ours = shared.transform_filter("isNumber(datum.seed)").encode(
+        color=alt.Color("model:N", title=None, scale=colours, legend=alt.Legend(orient="top"))
+    )
+    tooltip = ["model:N", "share:Q", "seed:N", "accuracy:Q"]
+    layers = alt.layer(
+        ours.mark_line().encode(y=alt.Y("mean(accuracy):Q", title="accuracy (%)")),
+        ours.mark_circle(size=18, opacity=1).encode(tooltip=tooltip),
+        shared.transform_filter("!isNumber(datum.seed)")
+        .mark_point(shape="diamond", fill="#F0E442", stroke="black", strokeWidth=0.7, size=70)
+        .encode(tooltip=tooltip),
+        data=alt.Data(values=points),
+    ).properties(width=180, height=140)
+    panels = alt.Facet("test:N", title=None, sort=list(study.panels()))
+    return Figure(layers.facet(panels, columns=3))
+
+
+def answers(study: Comparison) -> Gallery:
+    """The first model's first seed, under each training set: the first questions of a test, and
+    then the next that it gets wrong under the most of them."""
+    test = "2-hop-ood" if "2-hop-ood" in study.tests else next(iter(study.tests))
+    exam, model = study.exam(test), study.models[0]
+    questions, given = exam_questions(exam), {}
+    for mix in study.mixes:
+        if found := evaluation_of(study.arm(model, mix)[0], test, "b"):
+            given[study.label(mix)] = unpack(found[1]["predictions"])
+    rights = np.sum([said == questions.answers for said in given.values()], 0)
+    rows = np.r_[:_FIRST, _FIRST + np.argsort(rights[_FIRST:], kind="stable")[:_FAILURES]]
+    notes = [
+        [
+            f"{label}: {CLEVR.answer.names[said[row]]} "
+            + ("\u2713" if said[row] == questions.answers[row] else "\u2717")
+            for label, said in given.items()
+        ]
+        for row in rows
+    ]
+    return Gallery([(f"{model} on {test}", load_scenes(exam.source), questions[rows])], notes)

@@ -1,0 +1,36 @@
+# Each study is a list of experiments: every model on a base set and on each of its D3 mixes.
+#
+# The first is the main one, which a user's arguments change. Another takes from it whatever it
+# does not declare. One that declares models, sets or fractions belongs only to the default study.
+# `curriculum`, `share_of_steps` and `on_programs` change how the same models are trained.
+
+attribute_composition:
+  pairs:
+    base: two-attributes
+    d3_sets: [0-hop]
+    models: [film, mac, vnmn-gt, sepstem-gt, vnmn]
+  comparisons: {base: comparison}
+  colour-and-shape: {base: two-attributes-cs, models: [mac]}
+  pair-programs: {models: &generators [single-stream, two-stream]}
+  comparison-programs: {base: comparison, models: *generators}
+
+length:
+  headline: &headline
+    base: 2-hop-a
+    d3_sets: [1-hop-full]
+    models: [mac, film, gpt2, vnmn-gt, vnmn, sepstem-gt, sepstem, nsvqa]
+  sets: &sets
+    d3_sets: [1-hop-a, 1-hop-b, 1-hop-full, 2-hop-full, 3-hop-full]
+    models: [vnmn-gt, nsvqa]
+  fractions: {models: [vnmn-gt], fractions: [0.1, 0.3, 0.9]}
+
+shortcuts:
+  headline: *headline
+  sets: *sets
+
+design_choices:
+  standard: {base: two-attributes, d3_sets: [0-hop], models: [film, mac]}
+  curriculum: {curriculum: true}
+  short: {share_of_steps: 0.5}
+  programs: {on_programs: true}
+  modularity: {base: 2-hop-a, d3_sets: [1-hop-a, 1-hop-full], models: [vnmn-gt]}

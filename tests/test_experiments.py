@@ -1,0 +1,154 @@
+"""Side experiments: how they are planned, trained and shown."""
+
+from dataclasses import replace
+
+import numpy as np
+import pytest
+import torch
+from conftest import load
+from tiny import fresh, mixed
+
+import d3core
+from d3core.analysis import breakdowns, choices, mixes
+from d3core.datasets.mixing import mixed_in, parse_mix
+from d3core.questions.vocabulary import CLEVR
+from d3core.studies.evaluation import exam_questions
+from d3core.studies.records import shipped, unpack
+from d3core.studies.scales import load_scale
+from d3core.training import trainer
+from d3core.training.steps import Recipe
+
+PAIRS, PAIRS_D3 = "two-attributes", "two-attributes+0-hop@0.3"
+
+
+def planned(name, **given):
+    study = d3core.plan_study(name, scale="smoke", device="cpu", **given)
+    assert {run.name for runs in study.experiments.values() for run in runs} == {
+        run.name for run in study.runs
+    }
+    return {
+        label: {(run.model, str(run.train), run.variant) for run in runs}
+        for label, runs in study.experiments.items()
+    }
+
+
+def stored(name):
+    return d3core.compare_study(name, runs=shipped("records"), max_minutes=0)
+
+
+def hits(study, record, test):
+    """Marked against questions generated afresh, not against the stored test."""
+    exam = study.exam(test)
+    return unpack(record["evaluations"][exam.key]["predictions"]) == exam_questions(exam).answers
+
+
+@pytest.mark.parametrize(
+    "given", [{"models": "mac"}, {"base": "1-hop-a"}, {"d3_sets": "0-hop"}, {"tests": "0-hop"}]
+)
+def test_choosing_models_or_sets_asks_for_that_grid_alone(given):
+    assert list(planned("length", **given)) == ["headline"]
+
+
+def test_a_fraction_reaches_every_experiment_but_the_one_on_fractions():
+    plan = planned("length", fraction=0.5)
+    shares = {label: {mix.partition("@")[2] for _, mix, _ in runs} for label, runs in plan.items()}
+    assert shares["headline"] == shares["sets"] == {"", "0.5"}
+    assert shares["fractions"] >= {"", "0.3", "0.9"}
+
+
+def test_ways_of_training_follow_the_users_models_and_sets():
+    plan = planned("design_choices", models="mac,gpt2", base="comparison", steps=10)
+    both, mix = ["comparison", "comparison+0-hop@0.3"], "comparison+0-hop@0.3"
+    assert list(plan) == ["standard", "curriculum", "short", "programs"]
+    assert plan["curriculum"] - plan["standard"] == {
+        (model, mix, "steps=10 curriculum") for model in ("mac", "gpt2", "blind")
+    }
+    assert plan["short"] == {(model, mix, "steps=5") for model, mix, _ in plan["standard"]}
+    assert plan["programs"] - plan["standard"] == {("mac-gt", mix, "steps=10") for mix in both}
+    assert "programs" not in planned("design_choices", models="gpt2")
+
+
+def test_the_rows_that_are_mixed_in_are_known():
+    scenes, mix = d3core.sample_scenes(60), parse_mix("2-hop-a+0-hop@0.29+1-hop-a@0.1")
+    questions = d3core.sample_mix(mix, scenes, 207, seed=4)
+    hops = [sum("relate" in step.token for step in questions.program(q)) for q in range(207)]
+    assert mixed_in(mix, 207, 4).tolist() == [count < 2 for count in hops]
+
+
+@pytest.mark.parametrize("resumed_at", [0, 3, 6, 11])
+def test_a_curriculum_spends_each_share_of_the_steps_on_its_questions(resumed_at):
+    first, recipe = np.arange(200) % 10 < 3, Recipe(steps=20, batch_size=20, lr=0.01)
+
+    def batches(step):
+        found = trainer._batches(fresh("mac"), mixed()[0], recipe, 1, step, first)
+        return np.array([next(found) for _ in range(step, 20)])
+
+    assert first[batches(0)].sum(1).tolist() == [20] * 6 + [0] * 14
+    assert np.bincount(batches(0).ravel()).tolist() == [2] * 200
+    assert np.array_equal(batches(resumed_at), batches(0)[resumed_at:])
+
+
+def test_a_curriculum_is_a_run_of_its_own_and_retrains(d3):
+    flags = ("--model", "blind", "--train", PAIRS_D3, "--scale", "smoke", "--device", "cpu")
+    shuffled, ordered = (d3("train", *flags, *more).out.strip() for more in ([], ["--curriculum"]))
+    assert load(ordered, "variant") == "curriculum"
+    assert load(ordered, "curve") != load(shuffled, "curve")
+    assert {row["same"] for row in d3core.retrain(ordered, device="cpu")} == {100}
+
+
+@pytest.mark.parametrize("name", ["film", "mac"])
+def test_a_model_on_programs_reads_no_word(name):
+    model, batch = fresh(f"{name}-gt").eval(), mixed()[0].batch(np.arange(8))
+    assert torch.equal(model(batch), model(replace(batch, question=batch.question.flip(0))))
+    assert not torch.equal(model(batch), model(replace(batch, program=batch.program.flip(0))))
+    assert load_scale("book").design(f"{name}-gt", False) == load_scale("book").design(name, False)
+
+
+def test_the_heat_map_stars_lengths_seen_in_training_and_quotes_the_paper():
+    study = stored("length").sides["sets"]
+    cells = {(c["training"], c["test"]): c for c in mixes.cells(study) if c["model"] == "nsvqa"}
+    assert {key for key, cell in cells.items() if "*" in cell["text"]} == {
+        *((study.label(mix), "2-hop-ood") for mix in study.mixes),
+        ("+30% 3-hop-full", "3-hop-a"),
+        ("+30% 3-hop-full", "3-hop-ood"),
+    }
+    assert cells["base", "0-hop"]["text"].endswith(" (10.8)")
+    before, after = (
+        100 * np.mean([hits(study, run, "0-hop") for run in study.arm("nsvqa", mix)])
+        for mix in ("2-hop-a", "2-hop-a+1-hop-b@0.3")
+    )
+    assert cells["+30% 1-hop-b", "0-hop"]["gain"] == pytest.approx(after - before, abs=0.051)
+
+
+def test_the_gallery_shows_the_recorded_answers_and_failures():
+    study = stored("length").sides["sets"]
+    gallery, exam = mixes.answers(study), study.exam("2-hop-ood")
+    record = study.arm(study.models[0], "2-hop-a")[0]
+    said = unpack(record["evaluations"][exam.key]["predictions"])[:4]
+    assert [notes[0].split()[1] for notes in gallery.notes[:4]] == [
+        CLEVR.answer.names[number] for number in said
+    ]
+    for (*_, answer, _), notes in zip(gallery.cards, gallery.notes, strict=True):
+        assert all((note.split()[-2] == answer) == note.endswith("\u2713") for note in notes)
+    assert all(note.endswith("\u2717") for note in gallery.notes[-1])
+
+
+def test_a_breakdown_agrees_with_the_questions_text():
+    study = stored("design_choices").sides["modularity"]
+    questions = exam_questions(study.exam("0-hop"))
+    red = np.array([" red " in questions.text(q) for q in range(len(questions))])
+    line = breakdowns.by_value(study).frame.set_index("value").loc["red"]
+    marks = [hits(study, run, "0-hop")[red] for run in study.arm("vnmn-gt", "2-hop-a")]
+    assert line["questions"] == red.sum()
+    assert line["base"] == pytest.approx(100 * np.mean(marks))
+
+
+def test_a_change_of_training_is_set_against_the_standard_run():
+    study = stored("design_choices")
+    frame = choices.changes(study, study.sides["programs"]).frame
+    assert list(frame["model"]) == ["film-gt"] * 2 + ["mac-gt"] * 2
+    marks = [hits(study, run, "two-attributes-ood") for run in study.arm("mac", PAIRS)]
+    assert frame["standard run"][2] == pytest.approx(100 * np.mean(marks))
+    assert set(choices.changes(study, study.sides["curriculum"]).frame["trained on"]) == {
+        "+30% 0-hop"
+    }
