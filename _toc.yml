@@ -11,6 +11,7 @@ parts:
       - file: notebooks/attribute_composition.ipynb
       - file: notebooks/length.ipynb
       - file: notebooks/shortcuts.ipynb
+      - file: notebooks/design_choices.ipynb
       - file: book/real_clevr.ipynb
       - file: book/claims.ipynb
   - caption: Manual

@@ -31,12 +31,14 @@ backbone = None  # for resnet: resnet18, resnet50, resnet101 or a .safetensors f
 generator = None  # for models that run generated programs, such as single-stream
 typed = False  # generate only well-typed programs
 fraction = 0.3  # the share of the base set that is replaced
-base = "two-attributes"  # a set by name, or a YAML file
-d3_sets = "0-hop"
+base = None  # a set by name, or a YAML file; by default two-attributes
+d3_sets = None  # the sets to mix in; by default 0-hop
 tests = None  # by default those of the base set
+# Giving models, base, d3_sets or tests leaves out the side experiments on other sets.
 
 # %% tags=["hide-input"]
 from d3core import compare_study
+from d3core.analysis import breakdowns
 
 study = compare_study(
     "attribute_composition",
@@ -80,9 +82,9 @@ study.competence()
 # %% [markdown]
 # ## Base against D3
 #
-# Bars are means over the seeds. Every test but the first uses palette B,
-# as in the paper, whose figures (its Table 1) are for a far larger MAC on ResNet features. The D3
-# runs were trained on 0-Hop questions, so for them that panel tests only the change of palette.
+# Bars are means over the seeds. Every test but the first uses palette B, as in the paper, whose
+# figures (its Table 1) are for far larger models on ResNet features. The D3 runs were trained on
+# 0-Hop questions, so for them that panel tests only the change of palette.
 
 # %% tags=["hide-input"]
 study.chart()
@@ -91,11 +93,7 @@ study.chart()
 study.gains()
 
 # %% [markdown]
-# **In the default run the paper's finding holds for MAC.** It is almost perfect in distribution
-# either way. Without D3 it is no better than the blind model on the swapped pairs; with D3 it
-# answers most of them. The blind model gains nothing there, so this gain needs the picture. Ours is
-# larger than the paper's, but it varies so much between seeds that the interval holds both. The
-# paper's other four models, and its comparison questions, have not been run.
+# PAIRS_FINDINGS
 #
 # ## Answers of the wrong type
 #
@@ -105,13 +103,68 @@ study.gains()
 study.wrong_types()
 
 # %% [markdown]
+# ## The other reading of the bias
+#
+# The paper's text gives existence questions colour and shape, where its code has material and shape.
+# The runs above follow the code. These follow the text, so colour is seen with both question types:
+
+# %% tags=["hide-input"]
+study.side("colour-and-shape", lambda side: side.gains())
+
+# %% [markdown]
+# READING_FINDINGS
+#
+# ## Comparisons
+#
+# The second half of the paper's Table 1 asks whether two objects match in some attribute. In training,
+# each compared attribute goes with one way of describing the objects, and the test pairs them anew.
+# The answer is yes or no, so chance is 50%. The set [cannot be rebuilt](../book/sets.ipynb) as
+# published: ours has scenes of two to five objects.
+
+# %% tags=["hide-input"]
+study.side("comparisons", lambda side: side.examples())
+
+# %% tags=["hide-input"]
+study.side("comparisons", lambda side: side.competence())
+
+# %% tags=["hide-input"]
+study.side("comparisons", lambda side: side.chart())
+
+# %% [markdown]
+# That chart hides a split. Size alone or material alone tells two objects apart only if the scene has
+# no third, and then the descriptions need not be read. In the test this holds for `equal_material` and
+# `equal_shape`, so those are trivial and stay out of the [verdict](../book/claims.ipynb). In training
+# it holds for the other two.
+
+# %% tags=["hide-input"]
+study.side("comparisons", breakdowns.by_comparison)
+
+# %% [markdown]
+# COMPARISON_FINDINGS
+#
+# ## One stream or two?
+#
+# `vnmn` runs programs that a generator writes from the question. The paper's generator has two
+# streams, one for operations and one for their parameters, and is reported to write "over 40%" more
+# exact programs than a single stream. These are percentages of exact programs, and the difference is
+# two streams minus one.
+
+# %% tags=["hide-input"]
+study.side("pair-programs", breakdowns.exact_programs)
+
+# %% tags=["hide-input"]
+study.side("comparison-programs", breakdowns.exact_programs)
+
+# %% [markdown]
+# STREAMS_FINDINGS
+#
 # ## Run it yourself
 #
 # `d3 study attribute_composition --runs runs` remakes every run below. To see how little
 # diversity is enough, replace only one question in twenty:
 #
 # ```sh
-# d3 notebook attribute_composition -p fraction 0.05 -p seeds 0 --out one-in-twenty.ipynb
+# d3 notebook attribute_composition -p fraction 0.05 -p models mac --out one-in-twenty.ipynb
 # ```
 
 # %% tags=["hide-cell"]

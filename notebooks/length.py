@@ -32,12 +32,14 @@ backbone = None  # for resnet: resnet18, resnet50, resnet101 or a .safetensors f
 generator = None  # for models that run generated programs, such as single-stream
 typed = False  # generate only well-typed programs
 fraction = 0.3  # the share of the base set that is replaced
-base = "2-hop-a"  # a set by name, or a YAML file
-d3_sets = "1-hop-full"
+base = None  # a set by name, or a YAML file; by default 2-hop-a
+d3_sets = None  # the sets to mix in; by default 1-hop-full
 tests = None  # by default those of the base set
+# Giving models, base, d3_sets or tests leaves out the side experiments on other sets.
 
 # %% tags=["hide-input"]
 from d3core import compare_study
+from d3core.analysis import mixes
 
 study = compare_study(
     "length",
@@ -108,10 +110,45 @@ study.gains()
 study.wrong_types()
 
 # %% [markdown]
+# ## Which questions help?
+#
+# The paper tries four sets. 1-Hop A is short and keeps the bias; 1-Hop B is short and swaps it; 1-Hop
+# Full is short and has none; 3-Hop Full has none and is long. We add 2-Hop Full, which has no bias
+# and is no shorter than the base set, to tell *diverse* from *simple*.
+#
+# A cell is the mean accuracy on palette B, with the paper's in brackets where it prints one. A star
+# marks a test whose length was seen in training. A model has only the rows that were run.
+
+# %% tags=["hide-input"]
+mixes.heat_map(study)
+
+# %% [markdown]
+# SETS_FINDINGS
+#
+# ## How much to replace?
+#
+# The paper sweeps the share of 1-Hop Full in its Figure 9, and prints the figures for 30% and 90%,
+# which are the diamonds. Lines are means, and dots are seeds.
+
+# %% tags=["hide-input"]
+study.side("fractions", mixes.fraction_curve)
+
+# %% [markdown]
+# FRACTION_FINDINGS
+#
+# ## The same questions, under each training set
+#
+# One run's answers, with the true one in bold: the test's first four questions, and then the first
+# two that it gets wrong under the most training sets. The pictures are drawn by our renderer.
+
+# %% tags=["hide-input"]
+mixes.answers(study.sides.get("sets", study))
+
+# %% [markdown]
 # ## Run it yourself
 #
-# `d3 study length --runs runs` remakes every run below. To ask whether it is the shortness of the
-# new questions that helps, or only their diversity, mix in diverse questions of two hops instead:
+# `d3 study length --runs runs` remakes every run below. To see whether MAC too gains from diverse
+# questions that are no shorter:
 #
 # ```sh
 # d3 notebook length -p d3_sets 2-hop-full -p models mac -p seeds 0 --out two-hop-full.ipynb

@@ -30,9 +30,10 @@ backbone = None  # for resnet: resnet18, resnet50, resnet101 or a .safetensors f
 generator = None  # for models that run generated programs, such as single-stream
 typed = False  # generate only well-typed programs
 fraction = 0.3  # the share of the base set that is replaced
-base = "2-hop-a"  # a set by name, or a YAML file
-d3_sets = "1-hop-full"
+base = None  # a set by name, or a YAML file; by default 2-hop-a
+d3_sets = None  # the sets to mix in; by default 1-hop-full
 tests = None  # by default those of the base set
+# Giving models, base, d3_sets or tests leaves out the side experiments on other sets.
 
 # %% tags=["hide-input"]
 from d3core import compare_study
@@ -121,7 +122,7 @@ shortcuts.controls()
 # 20,000 questions, and the gain is the mean over the models that are shown the image.
 
 # %% tags=["hide-input"]
-shortcuts.distances()
+Shortcuts(study.sides.get("sets", study)).distances()
 
 # %% [markdown]
 # DISTANCE_FINDINGS
