@@ -60,7 +60,7 @@ prose(
 ledger.overview(rows)
 
 # %% [markdown]
-# For what is not run among C1 to C20, C36, C37 and C41, `d3 train` makes the runs and `d3 claims` then
+# For what is not run among C1 to C20 and C36 to C41, `d3 train` makes the runs and `d3 claims` then
 # judges them. The experiments behind the other claims that are not run are not yet part of d3core.
 #
 # ## What was measured

@@ -177,7 +177,7 @@ def register(commands: Commands) -> None:
     parser.add_argument(
         "--model",
         required=True,
-        help="blind, film, mac, gpt2, vnmn-gt, vnmn, sepstem-gt, sepstem, nsvqa or module:Class",
+        help="such as blind, film, mac, gpt2, vnmn, sepstem, nsvqa, vnmn-gt or module:Class",
     )
     parser.add_argument(
         "--train", required=True, metavar="MIX", help="such as 2-hop-a+1-hop-full@0.3"

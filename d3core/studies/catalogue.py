@@ -50,7 +50,8 @@ class _Experiment:
             run = plan_run(model, mix, seed=seed, **settings)
             if self.share_of_steps != 1:
                 steps = max(1, round(self.share_of_steps * run.recipe.steps))
-                run = plan_run(model, mix, seed=seed, **settings | {"steps": steps})
+                shorter: dict[str, Any] = settings | {"steps": steps}
+                run = plan_run(model, mix, seed=seed, **shorter)
             yield run
 
 
@@ -102,7 +103,7 @@ def plan_study(
     for test in as_list(tests):
         load_set(test)
     given = {"base": base, "d3_sets": as_list(d3_sets), "models": as_list(models)}
-    chosen = {key: value for key, value in given.items() if value}
+    chosen: dict[str, Any] = {key: value for key, value in given.items() if value}
     main = _Experiment(**usual | chosen, fractions=[fraction])
     wanted = {first: main} | {
         label: replace(main, **side)
