@@ -29,8 +29,8 @@ shortcuts:
   sets: *sets
 
 design_choices:
-  standard: {base: two-attributes, d3_sets: [0-hop], models: [film, mac]}
+  standard: {base: two-attributes, d3_sets: [0-hop], models: [mac]}
   curriculum: {curriculum: true}
   short: {share_of_steps: 0.5}
   programs: {on_programs: true}
-  modularity: {base: 2-hop-a, d3_sets: [1-hop-a, 1-hop-full], models: [vnmn-gt]}
+  modularity: {base: 2-hop-a, d3_sets: [1-hop-full], models: [vnmn-gt]}
