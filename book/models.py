@@ -47,7 +47,8 @@
 #
 # Accuracy (%) in distribution at book scale, on `2-hop-a` alone (*base*) and with 30% `1-hop-full`
 # (*D3*). *Shuffled* is the mean when each question gets another's image. *Minutes* are those of the
-# longest run on one core, parts included.
+# longest run on one core, parts included. Seeds 1 and 2 of `vnmn-gt`, `vnmn`, `nsvqa` and their
+# generators ran on an older processor, which takes about twice as long.
 
 # %% tags=["hide-input"]
 from d3core.analysis.stored import competence_table, data_table, in_distribution, recipe_table

@@ -1,4 +1,5 @@
 import shutil
+from dataclasses import replace
 from pathlib import Path
 
 import h5py
@@ -13,7 +14,7 @@ from plain_resnet import PlainResNet
 
 import d3core
 from d3core.questions.vocabulary import CLEVR
-from d3core.studies import cache
+from d3core.studies import cache, scales
 from d3core.studies.evaluation import exam_questions, exams_for
 from d3core.studies.records import unpack
 from d3core.studies.sources import Source, load_scenes
@@ -142,3 +143,24 @@ def test_a_features_file_stands_in_for_the_images(d3, small_resnet):
     d3.refuses(*TRAIN, *flags, "--seed", 1, naming=["valB_features.h5", "4 images are missing"])
     write_features("c/valB_features.h5", np.zeros((24, 8, 14, 14)))
     d3.refuses(*TRAIN, *flags, "--seed", 1, naming=["valB", "(196, 8)", "(196, 16)"])
+
+
+def test_a_paper_scale_study_runs_on_a_miniature_cogent_download(d3, monkeypatch):
+    """The paper's MAC on features of ResNet-101's shape. Only the amounts are cut."""
+    paper = scales.load_scale("paper")
+    features = np.random.default_rng(0).random((12, 1024, 14, 14), np.float32)
+    for split in ("trainA", "valA", "valB"):
+        scenes = d3core.sample_scenes(12, split[-1].lower(), split=split)
+        d3core.write_scenes(scenes, f"c/scenes/CLEVR_{split}_scenes.json")
+        write_features(f"c/{split}_features.h5", features)
+    study = ("study", "length", "--scale", "paper", "--data", "c", "--device", "cpu", "--jobs", 1)
+    study += ("--models", "mac", "--seeds", 0)
+    assert d3(*study, "--dry-run").out.count("600,000 questions") == 4
+
+    monkeypatch.setitem(scales._scales(), "paper", replace(paper, test_size=4))
+    paths = d3(*study, "--steps", 1, "--batch-size", 2, "--train-size", 20).out.split()
+    configs = [load(path, "config") for path in paths]
+    assert [(c["vision"], c["architecture"]["width"]) for c in configs[:2]] == [("resnet", 512)] * 2
+    rows = [row for row in d3core.results("runs") if row["metric"] == "accuracy"]
+    assert len(rows) == 4 * 5 * 2  # runs, tests and palettes
+    assert all(row["n"] == 4 and "cogent" in row["variant"] for row in rows)

@@ -49,7 +49,8 @@ def study(options: Options) -> None:
         f"in about {minutes:,} min on {cores} CPU core{'s' * (cores > 1)}"
     )
     if options.dry_run:
-        print(*(f"{run.name}  {run}" for run in todo), summary, sep="\n")
+        lines = (f"{run.name}  {run}, {run.train_size:,} questions" for run in todo)
+        print(*lines, summary, sep="\n")
         return
     print(summary, file=sys.stderr)
     where = {"jobs": jobs, "device": options.device, "devices": devices, "slurm": slurm}

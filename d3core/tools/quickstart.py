@@ -39,8 +39,8 @@ def quickstart(
     if todo := missing_runs(study, runs):
         minutes = math.ceil(estimate_minutes(todo, runs, min(worker_count(jobs), 2)))
         print(
-            f"Generating data and training {len(todo)} models into {runs}: about {minutes} min. "
-            "If stopped, it resumes.",
+            f"Generating data and training {len(todo)} models into {runs}: about {minutes} min, "
+            "or twice that on an old processor. If stopped, it resumes.",
             file=sys.stderr,
         )
     lines: list[list[object]] = [["model", "trained on", "run", *_COLUMNS]]
