@@ -108,7 +108,8 @@ study.side("short", changes)
 #
 # ## Programs as input
 #
-# `film-gt` and `mac-gt` read the true program's tokens in place of the question's words.
+# `mac-gt` reads the true program's tokens in place of the question's words. `film-gt` does the same
+# for FiLM, and is trained if `models` has `film`.
 
 # %% tags=["hide-input"]
 study.side("programs", changes)

@@ -146,9 +146,9 @@ def test_a_breakdown_agrees_with_the_questions_text():
 def test_a_change_of_training_is_set_against_the_standard_run():
     study = stored("design_choices")
     frame = choices.changes(study, study.sides["programs"]).frame
-    assert list(frame["model"]) == ["film-gt"] * 2 + ["mac-gt"] * 2
+    assert list(frame["model"]) == ["mac-gt"] * 2
     marks = [hits(study, run, "two-attributes-ood") for run in study.arm("mac", PAIRS)]
-    assert frame["standard run"][2] == pytest.approx(100 * np.mean(marks))
+    assert frame["standard run"][0] == pytest.approx(100 * np.mean(marks))
     assert set(choices.changes(study, study.sides["curriculum"]).frame["trained on"]) == {
         "+30% 0-hop"
     }
