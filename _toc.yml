@@ -13,6 +13,8 @@ parts:
       - file: notebooks/shortcuts.ipynb
       - file: notebooks/design_choices.ipynb
       - file: book/real_clevr.ipynb
+      - file: notebooks/tallyqa.ipynb
+      - file: notebooks/gqa.ipynb
       - file: book/claims.ipynb
   - caption: Manual
     chapters:
@@ -20,6 +22,7 @@ parts:
       - file: book/manual/python
       - file: book/manual/own_sets
       - file: book/manual/own_models
+      - file: book/manual/photos
       - file: book/manual/formats
       - file: book/benchmarks.ipynb
       - file: book/manual/development

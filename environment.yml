@@ -6,6 +6,7 @@ dependencies:
   - python=3.11
   - pytorch=2.13
   - numpy=2.4
+  - spacy-model-en_core_web_sm=3.8
   - pip
   - pip:
       - --constraint constraints.txt

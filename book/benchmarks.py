@@ -23,6 +23,7 @@ from d3core.analysis.stored import (
     generation_table,
     learning_table,
     speed_table,
+    split_table,
     stored_benchmark,
 )
 
@@ -35,6 +36,15 @@ prose(
     {generation["sizes"]["memory_questions"]:,} questions on {generation["sizes"]["scenes"]:,} scenes
     and writing them with `d3 questions` peaks at {generation["peak_mib"]} MiB, Python included."""
 )
+
+# %% [markdown]
+# ## Splitting GQA
+#
+# `d3 split gqa` on one core, by the wall clock, Python's start included. The records are invented,
+# with every field of the official ones.
+
+# %% tags=["hide-input"]
+split_table(stored_benchmark("split"))
 
 # %% [markdown]
 # ## The detector

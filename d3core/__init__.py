@@ -20,6 +20,7 @@ _MODULES = {
     "datasets.question_files": ("read_questions", "write_question_file", "write_questions"),
     "datasets.mixing": ("sample_mix",),
     "datasets.file_mixing": ("mix_files",),
+    "datasets.photo_splits": ("split_file",),
     "models.base": ("Batch", "Model", "ModelSizes"),
     "studies.config": ("plan_run",),
     "studies.runner": ("train",),
@@ -37,6 +38,7 @@ _MODULES = {
     "tools.detector_training": ("train_detector",),
     "tools.look_fitting": ("fit_look",),
     "tools.training_benchmarks": ("benchmark_learning", "benchmark_speed"),
+    "tools.photo_benchmarks": ("benchmark_nouns", "benchmark_split"),
     "tools.benchmarks": ("benchmark_detector", "benchmark_generation", "benchmark_real_images"),
 }
 _HOMES = {name: module for module, names in _MODULES.items() for name in names}

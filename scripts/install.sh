@@ -30,3 +30,15 @@ else
         install --no-deps "$torch+cpu" --index-url https://download.pytorch.org/whl/cpu
 fi
 install --editable '.[book,dev]'
+
+# spaCy's tagger, for TallyQA. It is not on PyPI.
+tagger=en_core_web_sm
+has_tagger() { .venv/bin/python -m pip show --quiet "$tagger" 2>/dev/null; }
+from_conda_forge() {
+    command -v micromamba >/dev/null &&
+        micromamba create --yes --quiet --prefix "$PWD/.venv/tagger" --override-channels \
+            --channel conda-forge --no-deps "spacy-model-$tagger=3.8.0" >/dev/null &&
+        cp -R .venv/tagger/"$tagger"* .venv/lib/python3*/site-packages/
+}
+has_tagger || from_conda_forge || .venv/bin/python -m spacy download "$tagger" >/dev/null 2>&1 ||
+    echo "warning: $tagger could not be installed, so TallyQA's nouns cannot be counted" >&2

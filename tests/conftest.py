@@ -95,6 +95,11 @@ def small_resnet(tmp_path_factory):
     return path
 
 
+@pytest.fixture(scope="session")
+def tagger():
+    return pytest.importorskip("en_core_web_sm", reason="spaCy's tagger is not installed")
+
+
 def load(path, key=None):
     content = json.loads(Path(path).read_text())
     return content[key] if key else content

@@ -68,6 +68,11 @@ def test_the_shipped_records_are_of_todays_code(name):
         assert stored["digest"] == exam_questions(exam).digest()
 
 
+@pytest.mark.parametrize("name", ["tallyqa", "gqa"])
+def test_the_shipped_runs_on_photographs_are_whole(name):
+    assert missing_runs(d3core.plan_study(name, device="cpu"), shipped("records")) == []
+
+
 def test_no_shipped_record_is_outdated():
     for record in run_records():
         assert replan(record).name == record["run"]
@@ -79,6 +84,9 @@ def test_stored_metrics_follow_from_stored_predictions():
     evaluations = [pair for record in run_records() for pair in record["evaluations"].items()]
     assert evaluations
     for key, scores in evaluations:
+        for metric in scores["metrics"] if "sums" in scores else ():
+            right, total = (unpack(scores["sums"][name]).sum() for name in (metric, "all"))
+            assert scores["metrics"][metric] == pytest.approx(100 * right / total, abs=0.01)
         if "exact" in scores:
             exact = 100 * unpack(scores["exact"]).mean()
             assert scores["metrics"]["program_accuracy"] == pytest.approx(exact)
@@ -130,7 +138,7 @@ def test_the_benchmarks_run(d3, smoke_runs):
         "--out",
         "clevr/images/val",
     )
-    for name in ("generation", "detector", "speed", "learning", "real-images"):
+    for name in ("generation", "detector", "speed", "learning", "real-images", "split"):
         d3(
             "benchmark",
             name,

@@ -13,7 +13,8 @@ from d3core.analysis.paper import paper_accuracy
 PAGES = sorted([*ROOT.glob("notebooks/*.py"), *ROOT.glob("book/*.py")])
 EXPERIMENTS = sorted(ROOT.glob("notebooks/*.ipynb"))
 PARAMETERS = "scale seeds models vision device data runs max_minutes steps train_size lr batch_size"
-PARAMETERS += " backbone generator typed fraction base d3_sets tests"
+PARAMETERS += " backbone fraction base d3_sets tests"
+ON_CLEVR = [path for path in EXPERIMENTS if path.stem not in ("tallyqa", "gqa")]
 
 
 def html_of(path):
@@ -45,12 +46,13 @@ def test_a_stored_notebook_is_its_source_executed(source):
 
 @pytest.mark.parametrize("path", EXPERIMENTS, ids=lambda path: path.stem)
 def test_every_parameter_is_declared_and_passed_on(path):
-    assert set(papermill.inspect_notebook(str(path))) == set(PARAMETERS.split())
+    names = PARAMETERS.split() + ["generator", "typed"] * (path in ON_CLEVR)
+    assert set(papermill.inspect_notebook(str(path))) == set(names)
     source = path.with_suffix(".py").read_text()
-    assert all(f"    {name}={name},\n" in source for name in PARAMETERS.split())
+    assert all(f"    {name}={name},\n" in source for name in names)
 
 
-@pytest.mark.parametrize("path", EXPERIMENTS, ids=lambda path: path.stem)
+@pytest.mark.parametrize("path", ON_CLEVR, ids=lambda path: path.stem)
 def test_other_parameters_train_and_draw_new_results(d3, path):
     given = {
         "scale": "smoke",

@@ -282,7 +282,10 @@ def test_mistakes_get_one_line(d3, arguments, cause):
     [
         ("from d3core.cli import build_parser; build_parser()", "torch numba"),
         ("import d3core; d3core.sample_questions, d3core.execute_questions, d3core.score", "torch"),
-        ("import d3core; d3core.run_study, d3core.quickstart", "altair pandas IPython papermill"),
+        (
+            "import d3core; d3core.run_study, d3core.quickstart",
+            "altair pandas IPython papermill spacy",
+        ),
     ],
 )
 def test_heavy_libraries_load_only_where_they_are_used(code, unwanted):

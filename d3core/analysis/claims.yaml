@@ -158,30 +158,38 @@ C23:
   says: On TallyQA, adding questions of another complexity helps.
   models: [mac]
   tests: [tallyqa]
+  palette: ""
   contrasts:
-    - {name: 2Nouns with 1Noun vs alone, paper: 2.96}
-    - {name: 3+Nouns with 1Noun vs alone, paper: 11.48}
-    - {name: 2Nouns with 3+Nouns vs alone, paper: 0.24}
+    - {name: 2Nouns with 1Noun vs alone, first: 2nouns+1noun@0.3, second: 2nouns, paper: 2.96}
+    - {name: 3+Nouns with 1Noun vs alone, first: 3plus-nouns+1noun@0.3, second: 3plus-nouns, paper: 11.48}
+    - {name: 2Nouns with 3+Nouns vs alone, first: 2nouns+3plus-nouns@0.3, second: 2nouns, paper: 0.24}
 C24:
   says: There, simple questions help more than complex ones.
   models: [mac]
   tests: [tallyqa]
-  contrasts: [{name: 2Nouns with 1Noun vs with 3+Nouns, paper: 2.72}]
+  palette: ""
+  contrasts:
+    - {name: 2Nouns with 1Noun vs with 3+Nouns, first: 2nouns+1noun@0.3, second: 2nouns+3plus-nouns@0.3, paper: 2.72}
 C25:
   says: D3 helps on TallyQA's questions about cars.
   models: [mac]
   tests: [cars-ood]
-  contrasts: [{name: Cars-D3 vs base, paper: 5.53}]
+  palette: ""
+  contrasts: [{name: Cars-D3 vs base, first: cars-ind+cars-d3@0.3, second: cars-ind, paper: 5.53}]
 C26:
   says: On GQA, short questions help on long ones.
   models: [mac, gpt2]
   tests: [gqa-long]
-  contrasts: [{name: short vs base, paper: {mac: 1.94, gpt2: 1.35}}]
+  palette: ""
+  contrasts:
+    - {name: short vs base, first: gqa-base+gqa-short@0.3, second: gqa-base, paper: {mac: 1.94, gpt2: 1.35}}
 C27:
   says: On GQA, long questions help on short ones.
   models: [mac, gpt2]
   tests: [gqa-short]
-  contrasts: [{name: long vs base, paper: {mac: 0.2, gpt2: 1.63}}]
+  palette: ""
+  contrasts:
+    - {name: long vs base, first: gqa-base+gqa-long@0.3, second: gqa-base, paper: {mac: 0.2, gpt2: 1.63}}
 C28:
   says: With little data, Vector-NMN beats MAC across mixtures of complexity.
   contrasts: [{name: vs mac at the small budget, models: [vnmn]}]

@@ -14,12 +14,14 @@ from d3core.analysis.display import COLOURS, Figure, Gallery, Table, prose
 from d3core.analysis.effects import Estimate
 from d3core.analysis.marking import SEEING_MARGIN, Marker, Sheet
 from d3core.analysis.paper import paper_accuracy
+from d3core.analysis.photos import PhotoComparison
 from d3core.analysis.results import rows_of
 from d3core.files import StrPath
 from d3core.questions.sampler import sample_questions
 from d3core.questions.sets import load_set
 from d3core.studies.catalogue import Study, plan_study
 from d3core.studies.evaluation import Exam, exams_for
+from d3core.studies.photos.config import EXPERIMENTS
 from d3core.studies.records import Record, shipped
 from d3core.studies.sweep import study_records
 from d3core.world.sampler import sample_scenes
@@ -247,11 +249,13 @@ def compare_study(
     device: str = "auto",
     max_minutes: float = 15,
     **settings: Any,
-) -> Comparison:
+) -> Comparison | PhotoComparison:
     """Plan a study with the `settings` of `plan_study`, find or train its runs, and return its main
-    experiment."""
+    experiment; or, for `tallyqa` and `gqa`, all of them together."""
     study = plan_study(name, device=device, **settings)
     records = study_records(study, str(runs), device=device, max_minutes=max_minutes)
+    if name in EXPERIMENTS:
+        return PhotoComparison(study, records)
     found = dict(zip((run.name for run in study.runs), records, strict=True))
     marker = Marker(Path(str(runs)), shipped("records"))
     (_, main), *sides = (

@@ -39,6 +39,7 @@ class Contrast:
 def _sides(entry: dict[str, Any], model: str, test: str) -> Iterator[Side]:
     for given in (entry[key] for key in ("first", "second") if key in entry):
         side: dict[str, Any] = {"model": model, "test": test, "among": entry.get("among", ())}
+        side |= {"palette": entry.get("palette", "b")}
         side |= {"train": given} if isinstance(given, str) else given
         side["among"] = tuple(side["among"])
         yield Side(**side)

@@ -25,7 +25,11 @@ class Interval(NamedTuple):
 def jackknife(hits: np.ndarray, counted: np.ndarray, scenes: np.ndarray) -> np.ndarray:
     """The percentage of `hits` among the `counted` questions, and then the same without each
     group of `scenes` in turn. All three are (N,), and the result is (1 + GROUPS,)."""
-    right, total = (np.bincount(scenes % GROUPS, w, GROUPS) for w in (hits & counted, counted))
+    return from_sums(*(np.bincount(scenes % GROUPS, w, GROUPS) for w in (hits & counted, counted)))
+
+
+def from_sums(right: np.ndarray, total: np.ndarray) -> np.ndarray:
+    """`jackknife`, given each group's sums."""
     without = (right.sum() - right) / np.maximum(total.sum() - total, 1)
     return 100 * np.append(right.sum() / total.sum(), without)
 

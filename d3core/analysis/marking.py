@@ -6,7 +6,7 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from d3core.analysis.effects import Estimate, jackknife
+from d3core.analysis.effects import Estimate, from_sums, jackknife
 from d3core.errors import InputError
 from d3core.questions.answers import answer_kind
 from d3core.questions.vocabulary import CLEVR
@@ -46,7 +46,7 @@ def evaluation_of(record: Record, test: str, palette: str) -> tuple[str, dict[st
 
 def sees(record: Record) -> bool:
     """Whether a run that gives answers needs the right image, in distribution."""
-    found = evaluation_of(record, record["base"], "a")
+    found = evaluation_of(record, record["base"], "" if "photos" in record["config"] else "a")
     metrics = found[1]["metrics"] if found else {}
     return metrics.get("accuracy", 0) - metrics.get("accuracy_shuffled", 0) >= SEEING_MARGIN
 
@@ -98,6 +98,11 @@ class Marker:
         by_seed = {}
         for record in records:
             if not (found := evaluation_of(record, test, palette)):
+                continue
+            if sums := found[1].get("sums"):  # a run on photographs keeps nothing finer
+                if metric in sums:
+                    totals = unpack(sums[metric]), unpack(sums["all"])
+                    by_seed[record["config"]["seed"]] = from_sums(*totals)
                 continue
             sheet = self.sheet(found[0])
             counted = sheet.using(among or [""]) & (redundant | ~sheet.redundant)

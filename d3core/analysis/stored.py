@@ -3,10 +3,14 @@
 from collections.abc import Sequence
 
 import pandas as pd
+from IPython.display import Markdown
 
 from d3core.analysis.comparison import bars
-from d3core.analysis.display import Figure, Table
+from d3core.analysis.display import Figure, Table, prose
 from d3core.models import MODELS, ON_PROGRAMS
+from d3core.studies.catalogue import plan_study
+from d3core.studies.estimates import estimate_minutes
+from d3core.studies.photos import config as photos
 from d3core.studies.records import Record, read_record, run_records, shipped
 from d3core.studies.scales import load_scale
 
@@ -137,3 +141,45 @@ def data_table() -> Table:
         }
         columns[name] = {what: f"{amount:,}" for what, amount in amounts.items()}
     return Table(pd.DataFrame(columns).rename_axis("").reset_index())
+
+
+def split_table(record: Record) -> Table:
+    lines = [
+        {"questions": f"{row['questions']:,}", "file (MiB)": row["file_mib"]}
+        | {"seconds": row["seconds"], "peak (MiB)": row["peak_mib"]}
+        | {"microseconds each": 1e6 * row["seconds"] / row["questions"]}
+        for row in record["rows"]
+    ]
+    return Table(pd.DataFrame(lines))
+
+
+def nouns_sentence(record: Record) -> Markdown:
+    count, split = (
+        "{:.1f}% ({:.1f} to {:.1f})".format(*record[f"wrong_{what}"]) for what in ("count", "split")
+    )
+    return prose(
+        f"""Of {record["questions"]} questions, they disagree on the count for {count}, and on the
+        split for {split}. The ranges are 95% intervals."""
+    )
+
+
+def nouns_table(record: Record) -> Table:
+    counts = ["0", "1", "2", "3 or more"]
+    table = pd.DataFrame(record["confusion"], counts[1:], [f"tagged {n}" for n in counts])
+    return Table(table.rename_axis("labelled").reset_index())
+
+
+def cost_table(names: Sequence[str]) -> Table:
+    """What the paper's runs on photographs would take, for one seed."""
+    lines = []
+    for name in names:
+        seeing = [model for model in photos.MODELS[name] if MODELS[model].sees]
+        runs = plan_study(name, scale="paper", seeds=0, models=seeing, device="cpu").runs
+        for model in seeing:
+            its = [run for run in runs if run.model == model]
+            hours = float(f"{estimate_minutes(its, shipped('records')) / 60:.1g}")
+            lines.append(
+                {"study": name, "model": model, "runs": len(its)}
+                | {"steps in each": f"{its[0].recipe.steps:,}", "CPU core-hours": f"{hours:,.0f}"}
+            )
+    return Table(pd.DataFrame(lines))

@@ -20,7 +20,7 @@ COLUMNS = (
     *("claim", "contrast", "model", "vision", "scale", "test_set"),
     *("paper_effect", "effect", "low", "high", "seeds", "verdict"),
 )
-_SETTING = ("scale", "vision", "train_size", "precision", "scenes")
+_SETTING = ("scale", "vision", "train_size", "precision", "scenes", "photos")
 _DESIGN = ("architecture", "recipe", "versions")
 Arm = list[Record]  # runs that differ only in seed
 
@@ -45,7 +45,7 @@ def _conditions(record: Record, keys: Iterable[str], varied: str = "") -> str:
     """What two runs must share to be compared. They may differ in the setting `varied`."""
     notes = [note for note in record["variant"].split() if note.partition("=")[0] != varied]
     config = record["config"] | {"recipe": record["config"]["recipe"] | {varied: None}}
-    return digest([notes, *(config[key] for key in keys)])
+    return digest([notes, *(config.get(key) for key in keys)])
 
 
 def _comparable(contrast: Contrast, first: Record, second: Record) -> bool:
@@ -72,9 +72,12 @@ def _arms(records: Iterable[Record]) -> dict[tuple[str, str], list[Arm]]:
 def _departures(record: Record) -> str:
     """How a run differs from its scale's standard one."""
     config = record["config"]
-    usual = load_scale(config["scale"]).amounts(bool(parse_mix(config["train_set"]).base.hops))
+    usual = None  # on photographs, the whole base set
+    if "photos" not in config:
+        hops = bool(parse_mix(config["train_set"]).base.hops)
+        usual = load_scale(config["scale"]).amounts(hops)["train_size"]
     notes = record["variant"].split()
-    notes += [f"train_size={config['train_size']}"] * (config["train_size"] != usual["train_size"])
+    notes += [f"train_size={config['train_size']}"] * (config["train_size"] != usual)
     notes += [config["precision"]] * (config["precision"] != "fp32")
     return " ".join(notes)
 

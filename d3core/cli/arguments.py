@@ -22,7 +22,10 @@ _SHARED: dict[str, dict[str, Any]] = {
     },
     "--scale": {"default": "book", "help": "smoke, book (the default) or paper"},
     "--vision": {"help": "objects, scene or resnet; default: objects, or resnet at paper scale"},
-    "--data": {"metavar": "DIR", "help": "a CoGenT download, in place of our scenes and renders"},
+    "--data": {
+        "metavar": "DIR",
+        "help": "a download: CoGenT in place of our renders, or TallyQA or GQA",
+    },
     "--vocab": {"metavar": "FILE", "help": "for HDF5 questions; default: vocab.json beside them"},
     "--skip-missing": {
         "action": "store_true",

@@ -59,6 +59,12 @@ def mix(options: Options) -> None:
     d3core.write_question_file(mixed, options.out, vocab=options.vocab)
 
 
+def split(options: Options) -> None:
+    """Cut a TallyQA or GQA file into the paper's splits, and print their sizes."""
+    for path, count in d3core.split_file(options.kind, options.file, options.out).items():
+        print(f"{count:>9,}  {path}")
+
+
 def convert(options: Options) -> None:
     """Rewrite questions as HDF5 or in another JSON dialect, or scenes in another dialect."""
     if options.kind == "scenes":
@@ -113,6 +119,11 @@ def register(commands: Commands) -> None:
     parser.add_argument("base", help="the questions file whose size and format are kept")
     parser.add_argument("other", help="the questions to bring in")
     parser.add_argument("--fraction", default="0.3", help="the share to replace; default: 0.3")
+
+    parser = command(commands, "split", split)
+    parser.add_argument("kind", choices=("tallyqa", "gqa"))
+    parser.add_argument("file", help="a questions file, as downloaded")
+    parser.add_argument("--out", required=True, metavar="DIR", help="where to write")
 
     parser = command(commands, "convert", convert, "--out", "--vocab")
     parser.add_argument("kind", choices=("questions", "scenes"))

@@ -31,7 +31,7 @@ def study(options: Options) -> None:
     """Do the runs of an experiment that a folder lacks."""
     from d3core.parallel import worker_count
     from d3core.studies.estimates import estimate_minutes
-    from d3core.studies.sweep import device_names, missing_runs
+    from d3core.studies.sweep import device_names, missing_runs, without_empty_splits
 
     settings = _settings(options, "seeds", "models", "fraction", "base", "d3_sets")
     devices = device_names(options.devices)
@@ -39,6 +39,8 @@ def study(options: Options) -> None:
     planned = d3core.plan_study(
         options.name, **settings | {"device": [*devices, options.device][0]}
     )
+    if not options.dry_run:
+        planned = without_empty_splits(planned, missing_runs(planned, options.runs), options.runs)
     todo = missing_runs(planned, options.runs)
     elsewhere = devices or slurm is not None
     jobs = options.jobs if elsewhere else worker_count(options.jobs)
@@ -49,7 +51,8 @@ def study(options: Options) -> None:
         f"in about {minutes:,} min on {cores} CPU core{'s' * (cores > 1)}"
     )
     if options.dry_run:
-        lines = (f"{run.name}  {run}, {run.train_size:,} questions" for run in todo)
+        sizes = (f"{run.train_size:,}" if run.train_size else "all the base's" for run in todo)
+        lines = (f"{r.name}  {r}, {size} questions" for r, size in zip(todo, sizes, strict=True))
         print(*lines, summary, sep="\n")
         return
     print(summary, file=sys.stderr)
@@ -189,7 +192,9 @@ def register(commands: Commands) -> None:
     _recipe_flags(parser)
 
     parser = command(commands, "study", study, *_RUN_FLAGS)
-    parser.add_argument("name", help="attribute_composition, length, shortcuts or design_choices")
+    parser.add_argument(
+        "name", help="attribute_composition, length, shortcuts, design_choices, tallyqa or gqa"
+    )
     parser.add_argument(
         "--dry-run", action="store_true", help="only list the runs, and the time they need"
     )

@@ -26,7 +26,7 @@ def fit_look(options: Options) -> None:
 
 
 def benchmark(options: Options) -> None:
-    """Measure generation, the detector, training speed, or trained runs on real CLEVR images."""
+    """Measure generation, the detector, training, runs on real CLEVR images, or the splits."""
     from d3core.studies.records import write_record
     from d3core.studies.scales import load_scale
 
@@ -42,6 +42,12 @@ def benchmark(options: Options) -> None:
     elif options.name == "learning":
         short = {"patience": 1} if smoke else {}
         record = d3core.benchmark_learning(options.scale, runs=options.runs, **training, **short)
+    elif options.name == "split":
+        record = d3core.benchmark_split(0.001 if smoke else 1.0)
+    elif options.name == "nouns":
+        if not options.tallyqa:
+            raise InputError("nouns needs --tallyqa")
+        record = d3core.benchmark_nouns(options.tallyqa)
     elif options.clevr:
         training["models"] = options.models or "mac"
         length = d3core.plan_study("length", scale=options.scale, **training)
@@ -70,10 +76,12 @@ def register(commands: Commands) -> None:
     flags = ("--out", "--scale", "--runs", "--device", "--vision")
     parser = command(commands, "benchmark", benchmark, *flags)
     parser.add_argument(
-        "name", choices=("generation", "detector", "speed", "learning", "real-images")
+        "name",
+        choices=("generation", "detector", "speed", "learning", "real-images", "split", "nouns"),
     )
     parser.add_argument("--models", help="for speed, learning and real-images, such as mac,film")
     parser.add_argument("--clevr", metavar="DIR", help=clevr)
+    parser.add_argument("--tallyqa", metavar="FILE", help="for nouns: TallyQA's train.json")
     parser.add_argument(
         "--detector", metavar="FILE", help="weights from train-detector; default: ours"
     )

@@ -31,6 +31,12 @@ def _features(path: StrPath) -> Iterator[h5py.Dataset]:
             raise InputError(f"cannot be read as HDF5: {error}") from error
 
 
+def halved(features: np.ndarray, row: int) -> np.ndarray:
+    if not (np.abs(features) <= np.finfo(np.float16).max).all():
+        raise InputError(f"row {row} is not finite in half precision")
+    return features.astype(np.float16, "C")
+
+
 @dataclass(frozen=True)
 class FeatureRows:
     """Some images of a features file, in which the row is the `image_index`."""
@@ -61,9 +67,7 @@ class FeatureRows:
         with _features(self.path) as features:
             for row in self.rows:
                 grid = features[row]
-                if not (np.abs(grid) <= np.finfo(np.float16).max).all():
-                    raise InputError(f"row {row} is not finite in half precision")
-                yield grid.reshape(1, len(grid), -1).transpose(0, 2, 1).astype(np.float16, "C")
+                yield halved(grid.reshape(1, len(grid), -1).transpose(0, 2, 1), row)
 
 
 def features_digest(path: StrPath) -> str:

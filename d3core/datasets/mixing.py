@@ -26,6 +26,13 @@ def parse_share(share: str | float | Fraction) -> Fraction:
     return exact.limit_denominator(10**6)
 
 
+def spell_share(share: Fraction) -> str:
+    """As a decimal if six places hold it."""
+    if 10**6 % share.denominator:
+        return str(share)
+    return f"{float(share):.6f}".rstrip("0").rstrip(".")
+
+
 @dataclass(frozen=True)
 class Mix:
     """Sets and their shares, the base set first. `str` gives a mix's one spelling."""
@@ -38,10 +45,7 @@ class Mix:
 
     def __str__(self) -> str:
         decimal = all(10**6 % share.denominator == 0 for _, share in self.parts)
-        spelt = [
-            f"{s.name}@{f'{float(share):.6f}'.rstrip('0') if decimal else share}"
-            for s, share in self.parts
-        ]
+        spelt = [f"{s.name}@{spell_share(share) if decimal else share}" for s, share in self.parts]
         return "+".join([self.base.name, *spelt[1:]] if len(spelt) <= 2 else sorted(spelt))
 
 

@@ -1,6 +1,6 @@
 """Program generators: they turn a question into a program, and never see the image."""
 
-from typing import Any, ClassVar
+from typing import Any
 
 import torch
 import torch.nn.functional as F
@@ -17,7 +17,7 @@ class Generator(Model):
     """A subclass gives `token_losses` for training, and `start` and `step` for writing."""
 
     sees, capturable = False, True
-    longest: ClassVar[int] = 30  # tokens in a program that it writes
+    longest = 30  # tokens in a program that it writes
 
     def token_losses(self, question: Tensor, previous: Tensor, wanted: Tensor) -> Tensor:
         """The loss (B, P) on each `wanted` token, given the true `previous` ones."""

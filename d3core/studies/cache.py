@@ -19,7 +19,7 @@ from d3core.vision.seeing import FrontEnd, see_grids
 from d3core.vision.visuals import Shards, Visuals
 
 _SHARD = 496  # images to a file, and so the most work that a kill can lose
-_SUFFIXES = {"objects": ".npz", "resnet": ".npy"}
+_CACHED = ("objects", "resnet")
 
 
 def _folder(source: Source, front_end: FrontEnd, runs: Path) -> Path:
@@ -28,9 +28,13 @@ def _folder(source: Source, front_end: FrontEnd, runs: Path) -> Path:
 
 def unseen_images(source: Source, front_end: FrontEnd, runs: Path) -> int:
     """About how many images the cache still lacks."""
-    if front_end.name not in _SUFFIXES:
+    if front_end.name not in _CACHED:
         return 0
-    return max(0, source.count - _SHARD * len(list(_folder(source, front_end, runs).glob("*.np?"))))
+    return uncached(source.count, _folder(source, front_end, runs))
+
+
+def uncached(count: int, folder: Path) -> int:
+    return max(0, count - _SHARD * len(list(folder.glob("*.np?"))))
 
 
 def _read(path: Path) -> Any:
@@ -61,17 +65,14 @@ def _write(
         scratch.write_bytes(content.getbuffer())
 
 
-def load_visuals(
-    source: Source, front_end: FrontEnd, runs: Path, device: str = "cpu", jobs: int | None = None
-) -> Visuals:
-    """Processes that need the same images share the work, each taking the shards that no other
-    is busy with."""
-    if front_end.name not in _SUFFIXES:
-        return front_end.see(load_scenes(source))
-    images, folder = pictures(source, front_end), _folder(source, front_end, runs)
+def cached_parts(
+    images: Any, front_end: FrontEnd, folder: Path, label: str, device: str, jobs: int | None
+) -> list[Any]:
+    """What the front end sees, shard by shard. Processes that need the same images share the work,
+    each taking the shards that no other is busy with."""
 
     def shard(rows: slice, wait: bool) -> Any:
-        path = folder / f"{rows.start}{_SUFFIXES[front_end.name]}"
+        path = folder / f"{rows.start}.{'npz' if front_end.name == 'objects' else 'npy'}"
         with suppress(Timeout), lock_for(path).acquire(blocking=wait):
             if (found := _read(path)) is not None:
                 bar.total = (bar.total or 0) - (rows.stop - rows.start)
@@ -81,12 +82,21 @@ def load_visuals(
         return None
 
     shards = chunks(len(images), _SHARD)
-    with progress(f"perceive {source.split}", len(images), "images") as bar:
+    with progress(f"perceive {label}", len(images), "images") as bar:
         parts = [shard(rows, wait=False) for rows in shards]
-        parts = [
+        return [
             shard(rows, wait=True) if part is None else part
             for part, rows in zip(parts, shards, strict=True)
         ]
+
+
+def load_visuals(
+    source: Source, front_end: FrontEnd, runs: Path, device: str = "cpu", jobs: int | None = None
+) -> Visuals:
+    if front_end.name not in _CACHED:
+        return front_end.see(load_scenes(source))
+    images, folder = pictures(source, front_end), _folder(source, front_end, runs)
+    parts = cached_parts(images, front_end, folder, source.split, device, jobs)
     if front_end.name == "resnet":
         return see_grids(Shards(parts))
     return front_ends.see_objects(Detections(*map(np.concatenate, zip(*parts, strict=True))))

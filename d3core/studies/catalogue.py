@@ -6,7 +6,7 @@ from fractions import Fraction
 from functools import cache
 from itertools import product
 from pathlib import Path
-from typing import Any
+from typing import Any, Generic, TypeVar
 
 import yaml
 
@@ -15,16 +15,20 @@ from d3core.errors import InputError, choose
 from d3core.models import GENERATORS, ON_PROGRAMS
 from d3core.questions.sets import load_set
 from d3core.studies.config import Run, plan_run
+from d3core.studies.photos.config import EXPERIMENTS, PhotoRun, photo_experiments
+from d3core.studies.photos.selection import TESTS
 
 Listed = str | int | Sequence[str | int] | None
+AnyRun = Run | PhotoRun
+Kind = TypeVar("Kind", Run, PhotoRun)
 
 
 @dataclass(frozen=True)
-class Study:
+class Study(Generic[Kind]):
     name: str
-    runs: tuple[Run, ...]
+    runs: tuple[Kind, ...]
     tests: tuple[str, ...]  # scored besides the base set's own tests
-    experiments: Mapping[str, tuple[Run, ...]] = field(default_factory=dict)  # the main one first
+    experiments: Mapping[str, tuple[Kind, ...]] = field(default_factory=dict)  # the main one first
 
 
 @dataclass(frozen=True)
@@ -95,9 +99,17 @@ def plan_study(
 
     A study's side experiments on other sets or models are left out if any of `models`, `base`,
     `d3_sets` and `tests` is given. `seeds` lists the seeds themselves: by default 0, 1 and 2, or
-    only 0 at smoke scale. `settings` are those of `plan_run`.
+    only 0 at smoke scale. `settings` are those of `plan_run`. Without `data`, `tallyqa` and `gqa`
+    plan the shipped runs on samples, which need no images.
     """
-    (first, usual), *sides = studies()[choose("study", name, studies())].items()
+    if choose("study", name, [*studies(), *EXPERIMENTS]) in EXPERIMENTS:
+        shown = tuple(choose(f"{name} test", test, TESTS[name]) for test in as_list(tests))
+        by_base = photo_experiments(
+            name, _seeds(seeds, scale), as_list(models), fraction, base, as_list(d3_sets),
+            scale=scale, **settings,
+        )  # fmt: skip
+        return Study(name, sum(by_base.values(), ()), shown, by_base)
+    (first, usual), *sides = studies()[name].items()
     if writers := [model for model in as_list(models) if model in GENERATORS]:
         raise InputError(f"{writers[0]} gives no answers; a study takes it as a `generator`")
     for test in as_list(tests):

@@ -82,14 +82,16 @@ class Run:
         return f"{self.model} on {self.train}, seed {self.seed}"
 
 
-def _changed(
+def changed_recipe(
     standard: Recipe, steps: int | None, batch_size: int | None, lr: float | None
-) -> Recipe:
+) -> tuple[Recipe, list[str]]:
+    """The recipe with what is given, and a note of each departure."""
     given = {"steps": steps, "batch_size": batch_size}
     changes: dict[str, Any] = {k: at_least(k, v, 1) for k, v in given.items() if v is not None}
     if lr is not None and not (isinstance(lr, int | float) and 0 < lr < math.inf):
         raise InputError(f"lr must be a positive number, not {lr!r}")
-    return replace(standard, **changes, lr=float(lr or standard.lr))
+    recipe = replace(standard, **changes, lr=float(lr or standard.lr))
+    return recipe, [f"{k}={v}" for k, v in asdict(recipe).items() if v != getattr(standard, k)]
 
 
 def _front_end(model: str, vision: str, backbone: str) -> FrontEnd:
@@ -155,8 +157,8 @@ def plan_run(
         trained = parts[-1].model
     grid = front_end.name == "resnet"
     architecture, standard = sizes.design(trained, grid, bool(mix.base.hops))
-    recipe = _changed(standard, steps, batch_size, lr)
-    notes += [f"{k}={v}" for k, v in asdict(recipe).items() if v != getattr(standard, k)]
+    recipe, departures = changed_recipe(standard, steps, batch_size, lr)
+    notes += departures
     if grid and front_end.backbone != sizes.backbone:
         notes.append(f"backbone={backbone_identity(front_end.backbone)}")
     return Run(

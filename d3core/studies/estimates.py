@@ -5,9 +5,13 @@ from pathlib import Path
 
 from d3core.files import StrPath
 from d3core.models import ON_PROGRAMS
-from d3core.studies.cache import unseen_images
+from d3core.studies.cache import uncached, unseen_images
+from d3core.studies.catalogue import AnyRun
 from d3core.studies.config import Run
 from d3core.studies.evaluation import exams_for
+from d3core.studies.photos.config import PhotoRun
+from d3core.studies.photos.corpus import load_corpus
+from d3core.studies.photos.runner import image_cache
 from d3core.studies.runner import record_path
 from d3core.studies.weights import weights_path
 
@@ -27,10 +31,12 @@ _PER_SAMPLE = {  # on objects and on a grid at book scale, and on a grid at pape
 }
 
 
-def _milliseconds(run: Run, runs: StrPath) -> float:
-    form = 2 if run.scale == "paper" else int(run.vision == "resnet")
+def _milliseconds(run: AnyRun, runs: StrPath) -> float:
+    form = 2 if run.scale == "paper" else int(run.vision not in ("objects", "scene", "none"))
     trained = run.parts[-1] if run.parts else run
     rate = _PER_SAMPLE.get(ON_PROGRAMS.get(trained.model, trained.model), _PER_SAMPLE["mac"])[form]
+    if isinstance(run, PhotoRun):
+        return 2000 + rate * run.recipe.steps * run.recipe.batch_size
     scoring = 0.7 * rate * sum(exam.size for exam in exams_for(run))
     if run.parts or weights_path(record_path(run, runs)).exists():
         return 2000 + scoring
@@ -38,16 +44,30 @@ def _milliseconds(run: Run, runs: StrPath) -> float:
     return 2000 + scoring + _PER_SCENE * run.source.count + training
 
 
-def estimate_minutes(todo: Sequence[Run], runs: StrPath, jobs: int = 1) -> float:
+def _unseen_photos(todo: Sequence[AnyRun], runs: StrPath) -> list[tuple[str, int]]:
+    """Each backbone, and how many photographs it has yet to see."""
+    seeing = {r.front_end: r for r in todo if isinstance(r, PhotoRun) and r.vision == "resnet"}
+    return [
+        (
+            eye.backbone,
+            uncached(len(load_corpus(run.download, runs).images), image_cache(run, runs)),
+        )
+        for eye, run in seeing.items()
+        if run.download.folder
+    ]
+
+
+def estimate_minutes(todo: Sequence[AnyRun], runs: StrPath, jobs: int = 1) -> float:
     """About how long these runs take on `jobs` CPU cores."""
     needed = {
         (source, run.front_end)
         for run in todo
+        if isinstance(run, Run)
         for source in (run.source, *(exam.source for exam in exams_for(run)))
     }
+    unseen = [(eye.backbone, unseen_images(source, eye, Path(runs))) for source, eye in needed]
     total = sum(_milliseconds(run, runs) for run in todo) + sum(
-        _PER_IMAGE.get(front_end.backbone, _PER_IMAGE["resnet101"])
-        * unseen_images(source, front_end, Path(runs))
-        for source, front_end in needed
+        _PER_IMAGE.get(backbone, _PER_IMAGE["resnet101"]) * count
+        for backbone, count in unseen + _unseen_photos(todo, runs)
     )
     return total / 60_000 / max(1, min(jobs, len(todo)))

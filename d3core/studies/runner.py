@@ -17,10 +17,11 @@ from d3core.models.base import Architecture, Model, ModelSizes
 from d3core.models.generators import Generator
 from d3core.models.pipeline import Pipeline
 from d3core.questions.table import Questions
-from d3core.questions.vocabulary import CLEVR
+from d3core.questions.vocabulary import CLEVR, Vocabulary
 from d3core.randomness import stream_key
 from d3core.studies import evaluation
 from d3core.studies.cache import load_visuals
+from d3core.studies.catalogue import AnyRun
 from d3core.studies.config import Run
 from d3core.studies.evaluation import Exam, exam_questions, examples_of
 from d3core.studies.records import Record, environment, read_run, write_record
@@ -30,36 +31,44 @@ from d3core.training.devices import hardware_name, one_thread, pick_device
 from d3core.training.trainer import fit
 from d3core.vision.visuals import Visuals
 
-_CURVE_QUESTIONS = 1000
+CURVE_QUESTIONS = 1000
 
 
-def record_path(run: Run, runs: StrPath) -> Path:
+def record_path(run: AnyRun, runs: StrPath) -> Path:
     return Path(runs, f"{run.name}.json")
 
 
-def finished(run: Run, runs: StrPath, tests: Sequence[str] = ()) -> Record | None:
+def finished(run: AnyRun, runs: StrPath, tests: Sequence[str] = ()) -> Record | None:
     """The run's record in `runs`, if it is there with every score."""
     if not (path := record_path(run, runs)).exists():
         return None
     record = read_run(path)
+    if not isinstance(run, Run):
+        return record
     complete = all(exam.key in record["evaluations"] for exam in evaluation.exams_for(run, tests))
     return record if complete else None
 
 
-def missing_parts(run: Run, runs: StrPath) -> list[Run]:
+def missing_parts(run: AnyRun, runs: StrPath) -> list[Run]:
     """The parts of a pipeline that have yet to be trained into `runs`."""
     paths = [record_path(part, runs) for part in run.parts]
     ready = [path.exists() and weights_path(path).exists() for path in paths]
     return [part for part, at_hand in zip(run.parts, ready, strict=True) if not at_hand]
 
 
-def new_model(name: str, architecture: Architecture, visuals: Visuals, seed: int) -> Model:
+def new_model(
+    name: str,
+    architecture: Architecture,
+    visuals: Visuals,
+    seed: int,
+    vocabulary: Vocabulary = CLEVR,
+) -> Model:
     torch.manual_seed(stream_key(seed, "weights"))
     sizes = ModelSizes(
         **asdict(architecture),
-        words=len(CLEVR.question),
-        program_tokens=len(CLEVR.program),
-        answers=len(CLEVR.answer),
+        words=len(vocabulary.question),
+        program_tokens=len(vocabulary.program),
+        answers=len(vocabulary.answer),
         visual=visuals.tokens.shape[2],
         grid=visuals.grid,
     )
@@ -82,7 +91,7 @@ def _train(
 ) -> tuple[Model, Record]:
     started = time.monotonic()
     model = new_model(run.model, run.architecture, see(exam.source), run.seed).to(device)
-    held_out = exam_questions(exam)[:_CURVE_QUESTIONS]
+    held_out = exam_questions(exam)[:CURVE_QUESTIONS]
     validation = examples_of(held_out, see(exam.source), device)
     # A user's model that is wrong shows it here, before the long work.
     evaluation.accuracy(model, examples_of(held_out[:2], see(exam.source), device), held_out[:2])
@@ -201,7 +210,7 @@ def carry_out(
     return path
 
 
-def note_study(run: Run, runs: StrPath, study: str) -> None:
+def note_study(run: AnyRun, runs: StrPath, study: str) -> None:
     """Note in a finished run's record that it also serves `study`."""
     path = record_path(run, runs)
     if study not in read_run(path)["studies"]:

@@ -22,13 +22,16 @@ class Scale:
     no_hops: dict[str, Any]
     models: dict[str, dict[str, Any]]
     grid: dict[str, dict[str, Any]]
+    photos: dict[str, dict[str, Any]]
 
     def amounts(self, hops: bool) -> dict[str, Any]:
         return self.data if hops else self.no_hops
 
-    def design(self, model: str, grid: bool, hops: bool = True) -> tuple[Architecture, Recipe]:
+    def design(
+        self, model: str, grid: bool, hops: bool = True, photos: bool = False
+    ) -> tuple[Architecture, Recipe]:
         settings: dict[str, Any] = {}
-        for table in (self.models, self.grid) if grid else (self.models,):
+        for table in [self.models] + [self.grid] * grid + [self.photos] * photos:
             settings |= table.get("all", {}) | table.get(ON_PROGRAMS.get(model, model), {})
         if not hops:
             settings["steps"] = round(settings["steps"] * self.no_hops["share_of_steps"])

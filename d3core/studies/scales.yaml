@@ -1,5 +1,6 @@
 # A model's settings are those under `all`, then under its name. A model that reads a grid then
-# takes those under `grid` in the same way. A user's own model has only those under `all`.
+# takes those under `grid` in the same way, and on TallyQA and GQA those under `photos`.
+# A user's own model has only those under `all`.
 # `no_hops` applies when the base set has no hops: a scene supplies few such questions, and they are
 # soon learnt. `test_scenes` is for each palette.
 
@@ -18,6 +19,7 @@ smoke:
   grid:
     all: {width: 16, depth: 1, batch_size: 16}
     film: {pool: 1}
+  photos: {}
 
 book:
   vision: objects
@@ -41,6 +43,9 @@ book:
     # A batch of one length is mostly of one question type, which a batch norm would cancel out.
     film: {steps: 12000, pool: 1}
     mac: {steps: 12000, pool: 1}
+  photos:
+    blind: {steps: 300, batch_size: 128}
+    single-stream: {steps: 1000}
 
 # Steps, batch size and rate are the D3 paper's. Sizes, weight decay and clipping are those of the
 # CLOSURE and NS-VQA code. The book's page on models says what neither gives.
@@ -64,3 +69,4 @@ paper:
     two-stream: *attending
     nsvqa-parser: {depth: 2, steps: 20000, lr: 0.0007}
   grid: {}
+  photos: {}

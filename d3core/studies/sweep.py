@@ -15,28 +15,47 @@ from tqdm import tqdm
 from d3core.errors import InputError, TrainingError, at_least
 from d3core.files import StrPath, lock_for
 from d3core.parallel import worker_count
-from d3core.studies.catalogue import Listed, Study, as_list
-from d3core.studies.config import Run
+from d3core.studies.catalogue import AnyRun, Listed, Study, as_list
 from d3core.studies.estimates import estimate_minutes
+from d3core.studies.photos.config import PhotoRun
+from d3core.studies.photos.runner import feasible, train_on_photos
 from d3core.studies.records import Record, shipped
 from d3core.studies.runner import finished, missing_parts, note_study, record_path, train
 from d3core.studies.workers import Outcome, local_outcomes
 from d3core.training.devices import pick_device
 
 
-def _with_parts(wanted: Sequence[Run], runs: StrPath) -> list[Run]:
+def _with_parts(wanted: Sequence[AnyRun], runs: StrPath) -> list[AnyRun]:
     """These runs and the parts that they need. Pipelines come last, so that no worker waits."""
     parts = [part for run in wanted for part in missing_parts(run, runs)]
     return sorted(dict.fromkeys([*wanted, *parts]), key=lambda run: bool(run.parts))
 
 
-def missing_runs(study: Study, runs: StrPath) -> list[Run]:
+def missing_runs(study: Study, runs: StrPath) -> list[AnyRun]:
     return _with_parts([run for run in study.runs if not finished(run, runs, study.tests)], runs)
 
 
-def stored_record(run: Run, tests: Sequence[str] = ()) -> Record | None:
+def stored_record(run: AnyRun, tests: Sequence[str] = ()) -> Record | None:
     """The shipped record of a run. Those were made on a CPU, and stand for a GPU's too."""
     return finished(run.in_precision("fp32"), shipped("records"), tests)
+
+
+def without_empty_splits(study: Study, todo: Sequence[AnyRun], runs: StrPath) -> Study:
+    """The study, less those of `todo` for which a download has no questions."""
+    if not (on_photos := [run for run in todo if isinstance(run, PhotoRun)]):
+        return study
+    skipped = set(on_photos) - set(feasible(on_photos, runs))
+    if not (kept := tuple(run for run in study.runs if run not in skipped)):
+        raise InputError(f"{on_photos[0].download.folder}: every split to train on is empty")
+    return replace(study, runs=kept)
+
+
+def _job(
+    run: AnyRun, *, runs: StrPath, tests: Sequence[str], study: str, device: str, jobs: int | None
+) -> Path:
+    if isinstance(run, PhotoRun):
+        return train_on_photos(run, runs, device=device, jobs=jobs)
+    return train(run, runs, tests=tests, study=study, device=device, jobs=jobs)
 
 
 def device_names(devices: Listed) -> list[str]:
@@ -44,7 +63,7 @@ def device_names(devices: Listed) -> list[str]:
     return [f"cuda:{name}" if name.isdecimal() else name for name in as_list(devices)]
 
 
-def _taken(runs: StrPath, run: Run) -> bool:
+def _taken(runs: StrPath, run: AnyRun) -> bool:
     with suppress(Timeout), lock_for(record_path(run, runs)).acquire(blocking=False):
         return False
     return True
@@ -87,11 +106,12 @@ def run_study(
     if slurm is not None and as_list(devices):
         raise InputError("devices are for this machine; on Slurm, give the device cuda")
     jobs = None if jobs is None else at_least("jobs", jobs, 1)
+    study = without_empty_splits(study, missing_runs(study, runs), runs)
     todo = missing_runs(study, runs)
     for run in study.runs:
         if run not in todo:
             note_study(run, runs, study.name)
-    job = partial(train, runs=runs, tests=study.tests, study=study.name)
+    job = partial(_job, runs=runs, tests=study.tests, study=study.name)
     if todo and slurm is not None:
         from d3core.studies.slurm import sbatch_options, slurm_outcomes
 
@@ -108,13 +128,14 @@ def study_records(
     study: Study, runs: StrPath = "runs", *, device: str = "auto", max_minutes: float = 15
 ) -> list[Record]:
     """A study's records, from `runs` or else the shipped ones. What neither has is trained into
-    `runs`, unless that would take more than `max_minutes`."""
+    `runs`, unless that would take more than `max_minutes`. A run on an empty split has none."""
 
-    def find(run: Run) -> Record | None:
+    def find(run: AnyRun) -> Record | None:
         return finished(run, runs, study.tests) or stored_record(run, study.tests)
 
     if not isinstance(max_minutes, int | float):
         raise InputError(f"max_minutes must be a number, not {max_minutes!r}")
+    study = without_empty_splits(study, [run for run in study.runs if not find(run)], runs)
     if todo := _with_parts([run for run in study.runs if find(run) is None], runs):
         cores = worker_count(None)
         minutes = estimate_minutes(todo, runs, cores)

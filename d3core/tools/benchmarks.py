@@ -38,8 +38,10 @@ _CPU = torch.device("cpu")
 _PER_REAL_SCENE, _PER_REAL_SCENE_WITHOUT_HOPS = 12, 5  # questions; about what a scene can supply
 
 
-def _record(name: str, figures: dict[str, Any]) -> Record:
-    versions = {"renderer": renderer.VERSION, "detector": detector.VERSION}
+def benchmark_record(
+    name: str, figures: dict[str, Any], versions: dict[str, int] | None = None
+) -> Record:
+    versions = versions or {"renderer": renderer.VERSION, "detector": detector.VERSION}
     about = {
         "benchmark": name,
         "versions": versions,
@@ -58,7 +60,7 @@ def _rate(count: int, job: Callable[[], object]) -> float:
     return round(count / statistics.median(seconds[1:]), 1)
 
 
-def _peak_mib(*arguments: str) -> int:
+def peak_mib(*arguments: str) -> int:
     """The peak resident memory of a `d3` command, Python and its libraries included."""
     # A child starts with its parent's peak, so a small process stands between us and the command.
     launcher = (
@@ -96,8 +98,8 @@ def benchmark_generation(share: float = 1.0) -> Record:
             "images_as_png": _rate(len(pictures), lambda: write_images(pictures, folder, jobs=1)),
         }
         many = ("--count", str(sizes["memory_questions"]), "--jobs", "1", "--out", out)
-        peak = _peak_mib("questions", "2-hop-a", "--scenes", scenes_file, *many)
-    return _record("generation", {"sizes": sizes, "per_second": rates, "peak_mib": peak})
+        peak = peak_mib("questions", "2-hop-a", "--scenes", scenes_file, *many)
+    return benchmark_record("generation", {"sizes": sizes, "per_second": rates, "peak_mib": peak})
 
 
 def benchmark_detector(
@@ -119,7 +121,7 @@ def benchmark_detector(
         )
     for parity, (scenes, paths) in real.items():
         scores[f"real, {parity}"] = detection_scores(scenes_from(detect(paths, network)), scenes)
-    return _record("detector", {"scores": scores})
+    return benchmark_record("detector", {"scores": scores})
 
 
 def benchmark_real_images(study: Study, runs: StrPath, clevr: StrPath) -> Record:
@@ -147,6 +149,6 @@ def benchmark_real_images(study: Study, runs: StrPath, clevr: StrPath) -> Record
                 low, high = np.round(accuracy_interval(right, questions.scene_rows), 2).tolist()
                 where = {"test_set": declared.name, "images": images, "n": len(questions)}
                 rows.append(about | where | scores["metrics"] | {"low": low, "high": high})
-    return _record(
+    return benchmark_record(
         "real-images", {"scenes": len(scenes), "scale": study.runs[0].scale, "rows": rows}
     )

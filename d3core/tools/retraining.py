@@ -6,14 +6,17 @@ from typing import Any
 from d3core.errors import InputError
 from d3core.files import StrPath, located
 from d3core.models import MODELS, PIPELINES
-from d3core.studies.config import Run, plan_run
+from d3core.studies.catalogue import AnyRun
+from d3core.studies.config import plan_run
 from d3core.studies.evaluation import percent
+from d3core.studies.photos.config import PhotoRun, plan_photo_run
+from d3core.studies.photos.runner import train_on_photos
 from d3core.studies.records import Record, read_run, shipped, unpack
 from d3core.studies.runner import carry_out, record_path
 from d3core.studies.weights import weights_path
 
 
-def replan(record: Record, **given: Any) -> Run:
+def replan(record: Record, **given: Any) -> AnyRun:
     """The run that a record describes. `given` are the arguments of `plan_run` that it cannot
     supply: a user's files and model."""
     config = record["config"]
@@ -28,7 +31,9 @@ def replan(record: Record, **given: Any) -> Run:
         | {key: notes[key] for key in ("generator", "backbone") if key in notes}
         | {key: key in notes for key in ("typed", "curriculum")}
     )
-    run = plan_run(**settings | given)
+    settings |= given
+    photos = config.get("photos")
+    run = plan_photo_run(photos["name"], **settings) if photos else plan_run(**settings)
     if run.name != record["run"]:
         changed = ", ".join(k for k, value in run.identity().items() if config.get(k) != value)
         raise InputError(
@@ -51,8 +56,8 @@ def retrain(
     """Train a run from nothing, and compare each of its scores with the record's.
 
     `record` is a record's path or a shipped run's name. The new run goes into `runs/retrained`,
-    in place of any earlier one. `same` is the percentage of predictions that agree. The last four
-    arguments are those of `plan_run`, for a run that used a user's own.
+    in place of any earlier one. `same` is the percentage of predictions that agree, where records
+    keep them. The last four arguments are those of `plan_run`, for a run that used a user's own.
     """
     path = Path(record)
     if not path.suffix and not (path := shipped("records") / f"{path.name}.json").exists():
@@ -66,18 +71,23 @@ def retrain(
         for earlier in (*run.parts, run):
             weights_path(record_path(earlier, folder)).unlink(missing_ok=True)
             record_path(earlier, folder).unlink(missing_ok=True)
-    fresh, rows = read_run(carry_out(run, folder, Path(runs), device)), []
-    for key, new in fresh["evaluations"].items():
+    if isinstance(run, PhotoRun):
+        fresh = train_on_photos(run, folder, device=device, cached=runs)
+    else:
+        fresh = carry_out(run, folder, Path(runs), device)
+    rows = []
+    for key, new in read_run(fresh)["evaluations"].items():
         if old := stored["evaluations"].get(key):
             column, metric = (
                 ("predictions", "accuracy")
-                if "predictions" in new
+                if "accuracy" in new["metrics"]
                 else ("exact", "program_accuracy")
             )
+            same = percent(unpack(old[column]) == unpack(new[column])) if column in new else None
             before, after = old["metrics"][metric], new["metrics"][metric]
             rows.append(
                 {"test_set": new["test_set"], "palette": new["palette"], "metric": metric}
                 | {"recorded": before, "retrained": after, "difference": round(after - before, 3)}
-                | {"same": percent(unpack(old[column]) == unpack(new[column]))}
+                | {"same": same}
             )
     return rows

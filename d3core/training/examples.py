@@ -73,7 +73,7 @@ class Examples:
         chosen = to_device(rows, self.device)
         images, host_images = self.image_rows[chosen], self.host_image_rows[rows]
         if self.visual is None:
-            visual = to_device(self.visuals.tokens[host_images], self.device)
+            visual = to_device(self.visuals.tokens[host_images][:, :objects], self.device)
         else:
             visual = self.visual[:, :objects].index_select(0, images)
         return Batch(

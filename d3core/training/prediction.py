@@ -38,7 +38,8 @@ def predict(model: Model, examples: Examples) -> np.ndarray:
 
 def write_programs(generator: Generator, examples: Examples, typed: bool = False) -> np.ndarray:
     """The program that `generator` writes for each question, padded with 0."""
-    programs = np.zeros((len(examples), generator.longest), np.uint8)
+    kind = np.min_scalar_type(generator.sizes.program_tokens)
+    programs = np.zeros((len(examples), generator.longest), kind)
     with _evaluating(generator):
         for rows, batch in examples.in_order(generator):
             written = generator(batch, typed).cpu().numpy()

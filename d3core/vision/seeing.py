@@ -8,6 +8,7 @@ from pathlib import Path
 import numpy as np
 
 from d3core.datasets.feature_files import FeatureRows
+from d3core.datasets.gqa_features import GQA_FEATURES, GQAFeatures
 from d3core.errors import InputError
 from d3core.vision import detector, front_ends, resnet
 from d3core.vision.visuals import Shards, Visuals
@@ -23,7 +24,7 @@ def see_grids(tokens: np.ndarray | Shards) -> Visuals:
 
 @dataclass(frozen=True)
 class FrontEnd:
-    name: str  # one of FRONT_ENDS, or "none"
+    name: str  # one of FRONT_ENDS or GQA_FEATURES, or "none"
     backbone: str = ""  # for `resnet`
 
     def versions(self) -> dict[str, int | str]:
@@ -35,8 +36,10 @@ class FrontEnd:
         )
         return versions | ({"detector": detector.VERSION} if self.name == "objects" else {})
 
-    def grids(self, source: Pictures, device: str, jobs: int | None) -> Iterator[np.ndarray]:
-        if isinstance(source, FeatureRows):
+    def grids(
+        self, source: Pictures | GQAFeatures, device: str, jobs: int | None
+    ) -> Iterator[np.ndarray]:
+        if isinstance(source, FeatureRows | GQAFeatures):
             return source.grids()
         return resnet.grids(source, resnet.load_resnet(self.backbone, device), jobs)
 
@@ -44,6 +47,8 @@ class FrontEnd:
         """Scenes are rendered, or images perceived, as needed. Nothing is cached."""
         if self.name == "none":
             return front_ends.see_nothing(len(source))
+        if self.name in GQA_FEATURES:
+            raise InputError(f"a run on {self.name} features cannot be shown other images")
         if self.name == "resnet":
             return see_grids(np.concatenate(list(self.grids(source, device, jobs))))
         if isinstance(source, FeatureRows):

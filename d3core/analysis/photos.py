@@ -1,0 +1,172 @@
+"""The results on TallyQA or GQA, laid out as base against D3."""
+
+from collections import defaultdict
+from collections.abc import Iterator, Sequence
+from typing import Any
+
+import altair as alt
+import numpy as np
+import pandas as pd
+from IPython.display import Markdown
+
+from d3core.analysis.contrasts import contrasts
+from d3core.analysis.display import COLOURS, Figure, Table, prose
+from d3core.analysis.effects import Estimate
+from d3core.analysis.marking import Marker, sees
+from d3core.analysis.results import rows_of
+from d3core.datasets.photo_downloads import OFFICIAL_QUESTIONS
+from d3core.studies.catalogue import Study
+from d3core.studies.photos.config import PARSER, PhotoRun
+from d3core.studies.records import Record
+
+_PAPER_SIZES = {  # its Section 3.2
+    **{"2nouns": "about 62,000", "3plus-nouns": "about 17,000"},
+    **{"gqa-short": "about 28%", "gqa-base": "about 47%", "gqa-long": "about 25%"},
+}
+_USUAL_TESTS = ("tallyqa", "held-out", "cars-ood", "gqa-short", "gqa-long")
+_PROGRAM_METRICS = {
+    "program_accuracy": "exact",
+    "operation_accuracy": "operations",
+    "step_f1": "steps",
+}
+
+
+class PhotoComparison:
+    """What a notebook shows of a study on photographs. `rows` is as for `Comparison`."""
+
+    def __init__(self, study: Study[PhotoRun], records: Sequence[Record]) -> None:
+        self.study, self.records = study, records
+        self.rows = pd.DataFrame(rows_of(self.records, study.name))
+        self.arms: dict[tuple[str, str], list[Record]] = defaultdict(list)
+        for record in records:
+            self.arms[record["config"]["model"], record["config"]["train_set"]].append(record)
+        self.skipped = sorted({run.train for run in study.runs} - {mix for _, mix in self.arms})
+
+    def setting(self) -> Markdown:
+        """A few sentences that say what was run, and what was not."""
+        name, runs, count = self.study.name, self.study.runs, self.records[0]["splits"]["all"]
+        official = OFFICIAL_QUESTIONS[name]
+        data = f"**a sample** of {count:,} questions, where the training file has {official:,}"
+        data = "the whole training file" if count == official else data
+        eyes = [run.vision for run in runs if run.vision != "none"]
+        empty = sorted({test for record in self.records for test in record["empty_tests"]})
+        return prose(
+            f"""These runs are at `{runs[0].scale}` scale, on {data}.
+            {f"Models that see use `{eyes[0]}` features." if eyes else "**No image was used.**"}
+            Seeds: {", ".join(map(str, dict.fromkeys(run.seed for run in runs)))}."""
+            + f" Skipped, as a split is empty: `{'`, `'.join(self.skipped)}`." * bool(self.skipped)
+            + f" Skipped, as the test is empty: `{'`, `'.join(empty)}`." * bool(empty)
+        )
+
+    def splits(self) -> Table:
+        """The size of each split, before any images are held out."""
+        sizes = self.records[0]["splits"]
+        lines = [
+            [split, f"{size:,}", 100 * size / sizes["all"], _PAPER_SIZES.get(split, "")]
+            for split, size in sizes.items()
+        ]
+        return Table(pd.DataFrame(lines, columns=["split", "questions", "%", "the paper's"]))
+
+    def _estimate(self, model: str, mix: str, test: str, metric: str) -> Estimate:
+        return Marker().estimate(self.arms.get((model, mix), []), test, "", metric)
+
+    def _mean(self, model: str, mix: str, test: str, metric: str) -> float:
+        found = self._estimate(model, mix, test, metric)
+        return found.interval().effect if found.by_seed else np.nan
+
+    def competence(self) -> Table:
+        """Each training set of the models that give answers, and their scores in distribution."""
+        lines = [
+            {"model": model, "trained on": mix, "questions": f"{arm[0]['train_size']:,}"}
+            | {"replaced (%)": 100.0 * arm[0]["share"]}
+            | {"in distribution": self._mean(model, mix, arm[0]["base"], "accuracy")}
+            | {"images shuffled": self._mean(model, mix, arm[0]["base"], "accuracy_shuffled")}
+            | {"sees": "yes" if all(map(sees, arm)) else "no"}
+            for (model, mix), arm in self.arms.items()
+            if model != PARSER
+        ]
+        return Table(pd.DataFrame(lines))
+
+    def _changes(self, metric: str, also: tuple[str, ...] = ()) -> Iterator[dict[str, Any]]:
+        """Each mix against its base set, on each test that is shown."""
+        for (model, mix), arm in self.arms.items():
+            base, scored = arm[0]["base"], arm[0]["evaluations"]
+            for test in self.study.tests or (*also, *_USUAL_TESTS):
+                after, before = (self._estimate(model, m, test, metric) for m in (mix, base))
+                if mix != base and (after - before).by_seed:
+                    seen = "*" * (f"+{test}@" in mix)
+                    yield {
+                        "model": model,
+                        "trained on": mix,
+                        "test": test + seen,
+                        "n": f"{scored[test]['n']:,}",
+                        "base": before.interval().effect,
+                        "with D3": after.interval().effect,
+                        "gain": (after - before).interval(),
+                    }
+
+    def _gains(self) -> list[dict[str, Any]]:
+        paper = {
+            (c.model, c.sides[0].train, c.test): c.paper
+            for c in contrasts()
+            if c.sides and c.sides[0].train.startswith(f"{c.sides[1].train}+")
+        }
+        lines = list(self._changes("accuracy"))
+        for line in lines:
+            model, mix, test = line["model"], line["trained on"], line["test"].rstrip("*")
+            line["paper's"] = paper.get(("mac" if model == "blind" else model, mix, test), np.nan)
+            line["unseen"] = self._mean(model, mix, test, "unseen_answers")
+        return lines
+
+    def gains(self) -> Table:
+        """Accuracies, the gain with its 95% interval, the paper's (MAC's, beside the blind model),
+        and the percentage of true answers that the mix never had."""
+        return Table(pd.DataFrame(line | {"gain": str(line["gain"])} for line in self._gains()))
+
+    def chart(self) -> Figure:
+        """The gains as dots with their intervals, and the paper's as diamonds."""
+        values = [
+            {"case": f"{line['trained on']} \u2192 {line['test']}", "model": line["model"]}
+            | {k: v if v is None else round(v, 1) for k, v in line["gain"]._asdict().items()}
+            | {"paper": None if pd.isna(line["paper's"]) else line["paper's"]}
+            for line in self._gains()
+        ]
+        rows = alt.Chart().encode(
+            y=alt.Y("case:N", title=None, sort=None, axis=alt.Axis(labelLimit=320)),
+            yOffset="model:N",
+        )
+        ours = rows.encode(color=alt.Color("model:N", scale=alt.Scale(range=COLOURS)))
+        layers = [
+            alt.Chart().mark_rule(color="#BBBBBB").encode(x=alt.datum(0)),
+            ours.mark_rule(strokeWidth=2).encode(x="low:Q", x2="high:Q"),
+            ours.mark_circle(opacity=1, size=50).encode(
+                x=alt.X("effect:Q", title="gain from D3 (points)"),
+                tooltip=["case:N", "model:N", "effect:Q", "low:Q", "high:Q"],
+            ),
+            rows.mark_point(
+                shape="diamond", fill="#F0E442", stroke="black", size=70, opacity=1
+            ).encode(x="paper:Q", tooltip=["case:N", "paper:Q"]),
+        ]
+        return Figure(alt.layer(*layers, data=alt.Data(values=values)).properties(width=320))
+
+    def programs(self) -> Table | Markdown:
+        """The parser's scores under each mix, against those under the base set."""
+        lines = [
+            {"measure": measure} | line | {"gain": str(line["gain"])}
+            for metric, measure in _PROGRAM_METRICS.items()
+            for line in self._changes(metric, also=("gqa-base",))
+        ]
+        if not lines:
+            return prose("*The models or sets chosen for this run leave the parser out.*")
+        return Table(pd.DataFrame(lines).drop(columns="model"))
+
+    def provenance(self) -> Table:
+        """The runs behind the figures."""
+        keys = ("model", "vision", "scale", "train_set", "seed")
+        lines = [
+            {"run": record["run"]}
+            | {key: record["config"][key] for key in keys}
+            | {"steps": record["config"]["recipe"]["steps"], "questions": record["train_size"]}
+            for record in self.records
+        ]
+        return Table(pd.DataFrame(lines))

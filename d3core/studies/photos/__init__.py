@@ -1,0 +1,1 @@
+"""The experiments on real photographs: TallyQA and GQA."""

@@ -1,0 +1,90 @@
+"""How well nouns are counted, and how fast a large GQA file is split."""
+
+import random
+import tempfile
+import time
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+import yaml
+
+from d3core.analysis.intervals import accuracy_interval
+from d3core.datasets import nouns, photo_splits
+from d3core.datasets.photo_files import Entry, entry_writer, read_entries
+from d3core.errors import InputError
+from d3core.files import StrPath
+from d3core.studies.records import Record
+from d3core.tools.benchmarks import benchmark_record, peak_mib
+
+
+def benchmark_nouns(tallyqa: StrPath) -> Record:
+    """The tagger against our model-labelled counts, on those of the 300 labelled questions that
+    the TallyQA file `tallyqa` has."""
+    by_count = yaml.safe_load(Path(__file__).with_name("noun_labels.yaml").read_bytes())
+    labels = {str(number): count for count, numbers in by_count.items() for number in numbers}
+    texts = {
+        number: entry.record["question"]
+        for entry in read_entries("tallyqa", tallyqa)
+        if (number := str(entry.record.get("question_id"))) in labels
+    }
+    if not texts:
+        raise InputError(f"{tallyqa}: it has none of the labelled questions")
+    true = np.array([labels[number] for number in texts])
+    counted = np.array(nouns.count_nouns(list(texts.values())))
+    errors = {"count": counted != true, "split": counted.clip(max=3) != true.clip(max=3)}
+    figures: dict[str, Any] = {
+        "questions": len(true),
+        "tagger": nouns.load_tagger().meta["version"],
+    }
+    for name, wrong in errors.items():
+        ends = accuracy_interval(wrong, np.arange(len(wrong)))
+        figures[f"wrong_{name}"] = np.round([100 * wrong.mean(), *ends], 2).tolist()
+    figures["confusion"] = [  # labelled 1, 2 and 3 or more, against counted 0, 1, 2 and 3 or more
+        np.bincount(counted[true.clip(max=3) == label].clip(max=3), minlength=4).tolist()
+        for label in (1, 2, 3)
+    ]
+    return benchmark_record("nouns", figures, {"nouns": nouns.VERSION})
+
+
+def _gqa_shaped(number: int, draw: random.Random) -> Entry:
+    """An invented record with every field of an official one, at about its size."""
+    ids = [str(draw.randrange(10**6, 10**7)) for _ in range(6)]
+    steps = [
+        {"operation": "relate", "dependencies": [i][:i], "argument": f"thing,next to,s ({ids[0]})"}
+        for i in range(draw.choice([2, 2, 3, 3, 3, 3, 4, 5]))
+    ]
+    record = {
+        "semantic": steps,
+        "entailed": ids[1:5],
+        "equivalent": [str(number)],
+        "question": f"What is next to the thing that is numbered {number}?",
+        "imageId": ids[5],
+        "isBalanced": True,
+        "groups": {"global": None, "local": "14-thing_next to,s"},
+        "answer": "thing",
+        "semanticStr": "->".join(f"relate: {step['argument']}" for step in steps),
+        "annotations": {part: {"3": ids[0]} for part in ("answer", "question", "fullAnswer")},
+        "types": {"detailed": "relS", "semantic": "rel", "structural": "query"},
+        "fullAnswer": "The thing is next to the other thing.",
+    }
+    return Entry(str(number), record)
+
+
+def benchmark_split(share: float = 1.0) -> Record:
+    """Seconds and peak memory of `d3 split gqa` on up to a million questions. `share` shrinks
+    every file."""
+    rows = []
+    for count in (max(1, round(share * size)) for size in (100_000, 300_000, 1_000_000)):
+        with tempfile.TemporaryDirectory() as folder:
+            path, draw = Path(folder, "questions.json"), random.Random(0)
+            with entry_writer("gqa", path) as write:
+                for number in range(count):
+                    write(_gqa_shaped(number, draw))
+            started = time.perf_counter()
+            peak = peak_mib("split", "gqa", str(path), "--out", folder)
+            rows.append(
+                {"questions": count, "file_mib": round(path.stat().st_size / 2**20)}
+                | {"seconds": round(time.perf_counter() - started, 1), "peak_mib": peak}
+            )
+    return benchmark_record("split", {"rows": rows}, {"splits": photo_splits.VERSION})

@@ -1,0 +1,130 @@
+# ---
+# jupyter:
+#   kernelspec:
+#     display_name: Python 3
+#     language: python
+#     name: python3
+# ---
+
+# %% [markdown]
+# # GQA: does one other length help with a third?
+#
+# GQA (Hudson and Manning, 2019) has a program for each question about a photograph. The paper trains
+# MAC and GPT-2 on questions of three steps, replaces 30% with shorter or with longer ones, and tests
+# on the length that was never seen.
+#
+# **We have not run those models on it**, for we have almost none of the images. The default run shows
+# what the questions alone give, on GQA's balanced testdev file. Given the download, this notebook
+# runs the whole experiment.
+
+# %% tags=["parameters"]
+scale = "book"  # smoke, book or paper
+seeds = None  # such as 0,1,2; by default those three, or only 0 at smoke scale
+models = None  # by default single-stream, and mac and gpt2 if there is data. The blind model is always added
+vision = None  # resnet (the default), or GQA's own features: gqa-spatial or gqa-objects
+device = "auto"
+data = None  # a GQA download; without one, the stored runs on our sample are shown
+runs = "runs"  # searched before the shipped records; new runs are written here
+max_minutes = 15  # stop rather than train for longer than this
+steps = None  # this and the next two are by default those of the scale
+lr = None
+batch_size = None
+train_size = None  # the most questions to train on; by default the whole base set
+backbone = None  # for resnet: resnet18, resnet50, resnet101 or a .safetensors file
+fraction = 0.3  # the share of the base set that is replaced
+base = None  # a split; by default gqa-base
+d3_sets = None  # the splits to mix in, such as gqa-short
+tests = None  # the tests to show
+
+# %% tags=["hide-input"]
+from d3core import compare_study
+
+study = compare_study(
+    "gqa",
+    scale=scale,
+    seeds=seeds,
+    models=models,
+    vision=vision,
+    device=device,
+    data=data,
+    runs=runs,
+    max_minutes=max_minutes,
+    steps=steps,
+    train_size=train_size,
+    lr=lr,
+    batch_size=batch_size,
+    backbone=backbone,
+    fraction=fraction,
+    base=base,
+    d3_sets=d3_sets,
+    tests=tests,
+)
+study.setting()
+
+# %% [markdown]
+# ## The splits
+#
+# A question's length is its number of steps. These examples are our own, in GQA's manner:
+#
+# | Split | Steps | Example | Its program |
+# |---|---|---|---|
+# | `gqa-short` | 2 | What colour is the mug? | select, query |
+# | `gqa-base` | 3 | What is under the mug? | select, relate, query |
+# | `gqa-long` | 4 to 9 | Is there a mug or a fork? | select, exist, select, exist, or |
+#
+# The paper's shares are of the balanced training file.
+
+# %% tags=["hide-input"]
+study.splits()
+
+# %% [markdown]
+# ## Base against D3
+#
+# Every mix has as many questions as the base set. With the download, models train on the balanced
+# training file and are tested on the balanced validation file. With testdev alone, about a fifth of
+# its images are held out for the tests.
+
+# %% tags=["hide-input"]
+study.competence()
+
+# %% [markdown]
+# Dots are gains with their [95% intervals](../book/claims.ipynb), and diamonds are the paper's (its
+# Table 4); beside the blind model they are MAC's. A star marks the length that was mixed in, so the
+# paper's claims are about the other rows. *Unseen* is the percentage of true answers that the mix
+# never had, which count as wrong.
+
+# %% tags=["hide-input"]
+study.chart()
+
+# %% tags=["hide-input"]
+study.gains()
+
+# %% [markdown]
+# GQA_FINDINGS
+#
+# ## Does D3 help a parser with length?
+#
+# This experiment is ours. Turning a question into its program needs no image, and is the part of the
+# task in which length shows most. The [single-stream generator](../book/models.ipynb) learns to write
+# each step's operation, argument and inputs, without GQA's object ids. *Exact* is the percentage of
+# programs that are right in full, *operations* of those with the right sequence of operations, and
+# *steps* the mean F1 between the written and the true steps, each an operation with its argument.
+
+# %% tags=["hide-input"]
+study.programs()
+
+# %% [markdown]
+# PARSER_FINDINGS
+#
+# ## Run it yourself
+#
+# With the [download](../book/manual/photos.md) in `gqa/`, the first command runs the paper's
+# experiment. The second needs only the question files, and trains the parser on far more of them.
+#
+# ```sh
+# d3 study gqa --scale paper --data gqa
+# d3 notebook gqa -p data gqa -p models single-stream -p seeds 0 -p train_size 60000 --out parser.ipynb
+# ```
+
+# %% tags=["hide-cell"]
+study.provenance()

@@ -1,0 +1,139 @@
+# ---
+# jupyter:
+#   kernelspec:
+#     display_name: Python 3
+#     language: python
+#     name: python3
+# ---
+
+# %% [markdown]
+# # TallyQA: does D3 help on real counting questions?
+#
+# TallyQA (Acharya et al., 2019) asks how many of something a photograph shows. The paper takes a
+# question's number of nouns as its complexity, trains MAC on questions of one complexity, and mixes
+# in those of another.
+#
+# **We have not run MAC on it**, for we have almost none of the images. The default run shows what
+# the questions alone give, on a sample: a third party's resample of TallyQA (dlang29/HighCountingVQA
+# on GitHub), tilted towards high counts, and 304 questions of the test file (mrghofrani/lvlm-count).
+# Given the download, this notebook runs the whole experiment.
+
+# %% tags=["parameters"]
+scale = "book"  # smoke, book or paper
+seeds = None  # such as 0,1,2; by default those three, or only 0 at smoke scale
+models = None  # by default mac, if there is data. The blind model is always added
+vision = None  # resnet, the only one here
+device = "auto"
+data = None  # a TallyQA download; without one, the stored runs on our sample are shown
+runs = "runs"  # searched before the shipped records; new runs are written here
+max_minutes = 15  # stop rather than train for longer than this
+steps = None  # this and the next two are by default those of the scale
+lr = None
+batch_size = None
+train_size = None  # the most questions to train on; by default the whole base set
+backbone = None  # for resnet: resnet18, resnet50, resnet101 or a .safetensors file
+fraction = 0.3  # the share of the base set that is replaced
+base = None  # a split; by default 2nouns, 3plus-nouns and cars-ind in turn
+d3_sets = None  # the splits to mix in, such as 1noun
+tests = None  # the tests to show
+
+# %% tags=["hide-input"]
+from d3core import compare_study
+from d3core.analysis.stored import nouns_sentence, nouns_table, stored_benchmark
+
+study = compare_study(
+    "tallyqa",
+    scale=scale,
+    seeds=seeds,
+    models=models,
+    vision=vision,
+    device=device,
+    data=data,
+    runs=runs,
+    max_minutes=max_minutes,
+    steps=steps,
+    train_size=train_size,
+    lr=lr,
+    batch_size=batch_size,
+    backbone=backbone,
+    fraction=fraction,
+    base=base,
+    d3_sets=d3_sets,
+    tests=tests,
+)
+study.setting()
+
+# %% [markdown]
+# ## The splits
+#
+# A phrase at either end that refers to the picture itself is dropped, and spaCy's `en_core_web_sm`
+# counts the common and proper nouns in the rest. These examples are our own:
+#
+# | Question | Its splits |
+# |---|---|
+# | How many dogs are in the picture? | `1noun` |
+# | How many white horses are there? | `1noun`, `cars-d3` |
+# | How many people are wearing hats? | `2nouns`, `cars-ind` |
+# | How many red cars are on the street? | `2nouns`, `cars-ind` |
+# | How many men are wearing black hats? | `2nouns` |
+# | How many men on the beach are wearing black hats? | `3plus-nouns`, `cars-ood` |
+#
+# In `cars-ind` a colour goes only with cars, and the test, `cars-ood`, has colours without cars. The
+# paper does not list its phrases or colours, nor say whether proper nouns count, or what becomes of
+# a car without a colour, which we keep. The [manual](../book/manual/photos.md) has our choices.
+
+# %% tags=["hide-input"]
+study.splits()
+
+# %% [markdown]
+# ### Are the nouns counted rightly?
+#
+# The tagger is compared with *model-labelled* counts: a language model read questions drawn at
+# random from the sample, without seeing the tagger's output. Either may be the one at fault.
+
+# %% tags=["hide-input"]
+nouns = stored_benchmark("nouns")
+nouns_sentence(nouns)
+
+# %% tags=["hide-input"]
+nouns_table(nouns)
+
+# %% [markdown]
+# ## Base against D3
+#
+# The paper does not give its share, so we replace 30%. No question is repeated, and a small split
+# therefore replaces less. A fifth of the training file's images are held out, or a fiftieth at paper
+# scale, and *in distribution* is the base set's questions about those.
+
+# %% tags=["hide-input"]
+study.competence()
+
+# %% [markdown]
+# `tallyqa` is the test file, on which the paper scores. Ours is too small to show much, so we add
+# `held-out`: every question about the held-out images. As in the paper, `cars-ood` is cut from the
+# training file. Dots are gains with their [95% intervals](../book/claims.ipynb), and diamonds are the
+# paper's for MAC (its Tables 2 and 3). *Unseen* is the percentage of true answers that the mix never
+# had, which count as wrong.
+
+# %% tags=["hide-input"]
+study.chart()
+
+# %% tags=["hide-input"]
+study.gains()
+
+# %% [markdown]
+# TALLYQA_FINDINGS
+#
+# ## Run it yourself
+#
+# With the [download](../book/manual/photos.md) in `tallyqa/`, the first command runs the paper's
+# experiment. The second needs only the two question files and a few minutes, and shows what the
+# blind model gains on all of TallyQA.
+#
+# ```sh
+# d3 study tallyqa --scale paper --data tallyqa
+# d3 notebook tallyqa -p data tallyqa -p models blind -p steps 2000 --out blind.ipynb
+# ```
+
+# %% tags=["hide-cell"]
+study.provenance()
