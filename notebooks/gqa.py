@@ -100,7 +100,9 @@ study.chart()
 study.gains()
 
 # %% [markdown]
-# GQA_FINDINGS
+# In the default run, the blind model shows no gain on a length that it never saw. But the sample is
+# small: the intervals are wider than the paper's effects, so they neither support nor rule out a
+# blind gain of that size.
 #
 # ## Does D3 help a parser with length?
 #
@@ -114,7 +116,10 @@ study.gains()
 study.programs()
 
 # %% [markdown]
-# PARSER_FINDINGS
+# In the default run, it does not. The parser learns any length that it is shown, and almost never
+# writes one that it is not. Short questions do nothing for long ones, nor long for short. This
+# parser is small, cannot copy a word from the question, and has about a hundredth of the paper's
+# training questions.
 #
 # ## Run it yourself
 #

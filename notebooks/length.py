@@ -97,7 +97,15 @@ study.chart()
 study.gains()
 
 # %% [markdown]
-# LENGTH_FINDINGS
+# In the default run the paper's headline holds. On new combinations of words, over two hops and
+# over three, every model that sees gains from D3, with an interval clear of zero. The blind model
+# gains too, though less; [Shortcuts](shortcuts.ipynb) takes that apart. Length is harder. On 3-Hop
+# A, where only the length is new, just MAC and NS-VQA clearly gain. On 0-Hop the seeds differ
+# widely, and no model is far above the blind one.
+#
+# Read MAC's and FiLM's gains with care. On the base set alone they level off well short of what
+# they reach with D3, even in distribution, so some of their gain is faster learning. GPT-2, the
+# module networks and NS-VQA do about as well in distribution on either set, and still gain.
 #
 # ## Answers of the wrong type
 #

@@ -92,7 +92,11 @@ shortcuts.chart()
 shortcuts.parts()
 
 # %% [markdown]
-# PARTS_FINDINGS
+# In the default run, the blind model's share is large but is not all. On 2-Hop OOD it is between a
+# quarter and two thirds of each model's gain, and what is left is clear of zero for every model but
+# `vnmn`. 3-Hop OOD looks the same, with wider intervals. On 0-Hop the blind model gets most of what
+# most models get, and only MAC clearly has anything left. On 3-Hop A no shortcut helps, and the
+# gains are mostly small.
 #
 # ## Is it the palette, or questions that are easier than they look?
 #
@@ -110,7 +114,10 @@ shortcuts.palettes()
 shortcuts.controls()
 
 # %% [markdown]
-# CONTROLS_FINDINGS
+# In the default run, neither explains the gain. The change of palette costs every neural model that
+# sees some points, and MAC and FiLM more with D3 than without, so their gains are larger still on
+# palette A. Leaving out the questions with a redundant relation takes only a small part of any
+# clear gain.
 #
 # ## Does D3 move training closer to the test?
 #

@@ -122,7 +122,11 @@ study.chart()
 study.gains()
 
 # %% [markdown]
-# TALLYQA_FINDINGS
+# In the default run, the blind model has one clear gain: from 1Noun in 2Nouns, on the held-out
+# questions. It is about as large as the paper's for MAC on the test file. Most held-out questions
+# have one noun, so that mix is simply closer to them, and the gain needs no image. A gain of this
+# size on TallyQA should therefore be read beside a blind model's. The other intervals hold zero.
+# The paper's two large gains, on 3+Nouns and on cars, lie above the blind model's intervals here.
 #
 # ## Run it yourself
 #
