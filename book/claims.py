@@ -61,7 +61,8 @@ ledger.overview(rows)
 
 # %% [markdown]
 # For what is not run among C1 to C20 and C36 to C41, `d3 train` makes the runs and `d3 claims` then
-# judges them. The experiments behind the other claims that are not run are not yet part of d3core.
+# judges them. C23 to C27 need the photographs, and the [opening page](index.ipynb) has their commands
+# and cost. The experiments behind the other claims that are not run are not yet part of d3core.
 #
 # ## What was measured
 #

@@ -93,7 +93,11 @@ study.chart()
 study.gains()
 
 # %% [markdown]
-# PAIRS_FINDINGS
+# In the default run the paper's result holds for all five models, and by more than in the paper.
+# Each is perfect in distribution, and without D3 no better than the blind model on the swapped
+# pairs. FiLM is far worse, since it takes the words as a sign of the question's type. The blind
+# model gains nothing here, so this gain needs the picture. `vnmn` gains least: it has the executor
+# of `vnmn-gt`, so what it loses is its generator's doing.
 #
 # ## Answers of the wrong type
 #

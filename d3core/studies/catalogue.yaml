@@ -33,4 +33,4 @@ design_choices:
   curriculum: {curriculum: true}
   short: {share_of_steps: 0.5}
   programs: {on_programs: true}
-  modularity: {base: 2-hop-a, d3_sets: [1-hop-full], models: [vnmn-gt]}
+  modularity: {base: 2-hop-a, d3_sets: [1-hop-a, 1-hop-full], models: [vnmn-gt]}
