@@ -81,7 +81,8 @@ competence_table(simple[simple["vision"] != "objects"], ["blind", "film", "mac"]
 data_table()
 
 # %% [markdown]
-# **Book scale.** On a base set without hops, a run takes a quarter of these steps.
+# **Book scale.** On a base set that has no hops and names its own tests, a run takes a quarter of
+# these steps.
 
 # %% tags=["hide-input"]
 recipe_table("book", grid=False)

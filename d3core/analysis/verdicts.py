@@ -74,7 +74,7 @@ def _departures(record: Record) -> str:
     config = record["config"]
     usual = None  # on photographs, the whole base set
     if "photos" not in config:
-        hops = bool(parse_mix(config["train_set"]).base.hops)
+        hops = parse_mix(config["train_set"]).base.meets_hops
         usual = load_scale(config["scale"]).amounts(hops)["train_size"]
     notes = record["variant"].split()
     notes += [f"train_size={config['train_size']}"] * (config["train_size"] != usual)

@@ -33,7 +33,8 @@ def study(options: Options) -> None:
     from d3core.studies.estimates import estimate_minutes
     from d3core.studies.sweep import device_names, missing_runs, without_empty_splits
 
-    settings = _settings(options, "seeds", "models", "fraction", "base", "d3_sets")
+    chosen = ("seeds", "models", "fraction", "base", "d3_sets", "mixtures", "budgets")
+    settings = _settings(options, *chosen)
     devices = device_names(options.devices)
     slurm = None if options.slurm is None else dict(options.slurm)
     planned = d3core.plan_study(
@@ -193,7 +194,9 @@ def register(commands: Commands) -> None:
 
     parser = command(commands, "study", study, *_RUN_FLAGS)
     parser.add_argument(
-        "name", help="attribute_composition, length, shortcuts, design_choices, tallyqa or gqa"
+        "name",
+        help="attribute_composition, length, complexity_distribution, shortcuts, design_choices, "
+        "tallyqa or gqa",
     )
     parser.add_argument(
         "--dry-run", action="store_true", help="only list the runs, and the time they need"
@@ -205,6 +208,8 @@ def register(commands: Commands) -> None:
         "--d3-sets", metavar="SETS", help="the sets to mix in; default: the study's"
     )
     parser.add_argument("--fraction", default="0.3", help="the share to replace; default: 0.3")
+    parser.add_argument("--mixtures", help="for complexity_distribution, such as 2:2:2,4:2:0")
+    parser.add_argument("--budgets", help="for complexity_distribution, such as 50000,300000")
     where = parser.add_mutually_exclusive_group()
     where.add_argument("--devices", help="GPUs to spread the runs over, such as 0,1")
     where.add_argument(

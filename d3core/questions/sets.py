@@ -70,6 +70,11 @@ class QuestionSet:
     def hops(self) -> int:
         return self.families[0].hops
 
+    @property
+    def meets_hops(self) -> bool:
+        """Whether a run on it needs the data for hops: without `tests` it takes `2-hop-a`'s."""
+        return bool(self.hops or not self.tests)
+
     def declaration(self) -> dict[str, Any]:
         """All that decides which questions are drawn, in the form of a YAML file."""
         return {

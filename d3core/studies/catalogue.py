@@ -14,6 +14,7 @@ from d3core.datasets.mixing import parse_share
 from d3core.errors import InputError, choose
 from d3core.models import GENERATORS, ON_PROGRAMS
 from d3core.questions.sets import load_set
+from d3core.studies import complexity
 from d3core.studies.config import Run, plan_run
 from d3core.studies.photos.config import EXPERIMENTS, PhotoRun, photo_experiments
 from d3core.studies.photos.selection import TESTS
@@ -83,6 +84,11 @@ def _once(runs: Iterator[Run]) -> tuple[Run, ...]:
     return tuple({run.name: run for run in runs}.values())
 
 
+def _study(name: str, experiments: Mapping[str, tuple[Run, ...]], tests: Listed) -> Study[Run]:
+    every = _once(run for runs in experiments.values() for run in runs)
+    return Study(name, every, tuple(as_list(tests)), experiments)
+
+
 def plan_study(
     name: str,
     *,
@@ -93,6 +99,8 @@ def plan_study(
     base: str | None = None,
     d3_sets: Listed = None,
     tests: Listed = None,
+    mixtures: Listed = None,
+    budgets: Listed = None,
     **settings: Any,
 ) -> Study:
     """Each model on the base set and on each D3 mix, for each seed, always with the blind model.
@@ -100,20 +108,30 @@ def plan_study(
     A study's side experiments on other sets or models are left out if any of `models`, `base`,
     `d3_sets` and `tests` is given. `seeds` lists the seeds themselves: by default 0, 1 and 2, or
     only 0 at smoke scale. `settings` are those of `plan_run`. Without `data`, `tallyqa` and `gqa`
-    plan the shipped runs on samples, which need no images.
+    plan the shipped runs on samples, which need no images. `complexity_distribution` takes
+    `mixtures` and `budgets` in place of `base`, `d3_sets` and `fraction`.
     """
-    if choose("study", name, [*studies(), *EXPERIMENTS]) in EXPERIMENTS:
+    if choose("study", name, [*studies(), complexity.NAME, *EXPERIMENTS]) == complexity.NAME:
+        if base or as_list(d3_sets) or parse_share(fraction) != parse_share(0.3):
+            raise InputError(f"{name} takes mixtures, and no base, d3_sets or fraction")
+    elif as_list(mixtures) or as_list(budgets):
+        raise InputError(f"mixtures and budgets belong to {complexity.NAME}, not to {name}")
+    if name in EXPERIMENTS:
         shown = tuple(choose(f"{name} test", test, TESTS[name]) for test in as_list(tests))
         by_base = photo_experiments(
             name, _seeds(seeds, scale), as_list(models), fraction, base, as_list(d3_sets),
             scale=scale, **settings,
         )  # fmt: skip
         return Study(name, sum(by_base.values(), ()), shown, by_base)
-    (first, usual), *sides = studies()[name].items()
     if writers := [model for model in as_list(models) if model in GENERATORS]:
         raise InputError(f"{writers[0]} gives no answers; a study takes it as a `generator`")
     for test in as_list(tests):
         load_set(test)
+    if name == complexity.NAME:
+        lists = map(as_list, (models, mixtures, budgets))
+        its = complexity.experiments(_seeds(seeds, scale), *lists, scale=scale, **settings)
+        return _study(name, its, tests)
+    (first, usual), *sides = studies()[name].items()
     given = {"base": base, "d3_sets": as_list(d3_sets), "models": as_list(models)}
     chosen: dict[str, Any] = {key: value for key, value in given.items() if value}
     main = _Experiment(**usual | chosen, fractions=[fraction])
@@ -127,5 +145,4 @@ def plan_study(
         for label, experiment in wanted.items()
         if (runs := _once(experiment.runs(_seeds(seeds, scale), scale=scale, **settings)))
     }
-    every = _once(run for runs in experiments.values() for run in runs)
-    return Study(name, every, tuple(as_list(tests)), experiments)
+    return _study(name, experiments, tests)

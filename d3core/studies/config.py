@@ -133,7 +133,7 @@ def plan_run(
     if model == SYMBOLIC:
         raise InputError("the symbolic executor is not trained; its model is nsvqa")
     mix, sizes = parse_mix(train), load_scale(scale)
-    amounts = sizes.amounts(bool(mix.base.hops))
+    amounts = sizes.amounts(mix.base.meets_hops)
     source = Source("trainA", amounts["train_scenes"], mix.base.objects, str(data or ""))
     usual_backbone = "resnet101" if source.features(FrontEnd("resnet")) else sizes.backbone
     front_end = _front_end(model, vision or sizes.vision, str(backbone or usual_backbone))
@@ -156,7 +156,7 @@ def plan_run(
         notes = [f"generator={generator}"] * (parts[0].model != usual) + ["typed"] * typed
         trained = parts[-1].model
     grid = front_end.name == "resnet"
-    architecture, standard = sizes.design(trained, grid, bool(mix.base.hops))
+    architecture, standard = sizes.design(trained, grid, mix.base.meets_hops)
     recipe, departures = changed_recipe(standard, steps, batch_size, lr)
     notes += departures
     if grid and front_end.backbone != sizes.backbone:

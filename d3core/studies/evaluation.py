@@ -55,7 +55,7 @@ def exams_for(run: Run, extra: Sequence[str] = ()) -> list[Exam]:
     sets = {base.name: base}
     for declared in map(load_set, (*(base.tests or load_set("2-hop-a").tests), *extra)):
         sets.setdefault(declared.name, declared)
-    count = scale.amounts(bool(base.hops))["test_scenes"]
+    count = scale.amounts(base.meets_hops)["test_scenes"]
     sources = [Source(split, count, base.objects, run.source.data) for split in ("valA", "valB")]
     return [
         Exam(declared, source, scale.test_size) for source in sources for declared in sets.values()

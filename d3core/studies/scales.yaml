@@ -1,8 +1,8 @@
 # A model's settings are those under `all`, then under its name. A model that reads a grid then
 # takes those under `grid` in the same way, and on TallyQA and GQA those under `photos`.
 # A user's own model has only those under `all`.
-# `no_hops` applies when the base set has no hops: a scene supplies few such questions, and they are
-# soon learnt. `test_scenes` is for each palette.
+# `no_hops` applies when the base set has no hops and names its own tests: a scene supplies few such
+# questions, and they are soon learnt. `test_scenes` is for each palette.
 
 smoke:
   vision: objects
