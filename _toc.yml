@@ -10,6 +10,7 @@ parts:
     chapters:
       - file: notebooks/attribute_composition.ipynb
       - file: notebooks/length.ipynb
+      - file: notebooks/complexity_distribution.ipynb
       - file: notebooks/shortcuts.ipynb
       - file: notebooks/design_choices.ipynb
       - file: book/real_clevr.ipynb

@@ -35,7 +35,7 @@ prose(
 #
 # Anything else is inconclusive. So is a single seed, and a contrast in which some run did not learn to
 # see: it lost under five points, in distribution, when the images were shuffled. Program generators
-# are exempt from that. A verdict is on the sign, so compare the sizes yourself; and no correction is
+# are exempt from that, as are C28 to C35, which are about little data. A verdict is on the sign, so compare the sizes yourself; and no correction is
 # made for the number of contrasts.
 #
 # **Intervals.** The two conditions are paired by seed and by test question. With $S$ seeds, the
@@ -60,14 +60,17 @@ prose(
 ledger.overview(rows)
 
 # %% [markdown]
-# For what is not run among C1 to C20 and C36 to C41, `d3 train` makes the runs and `d3 claims` then
+# For what is not run among C1 to C20 and C28 to C43, `d3 train` makes the runs and `d3 claims` then
 # judges them. C23 to C27 need the photographs, and the [opening page](index.ipynb) has their commands
 # and cost. The experiments behind the other claims that are not run are not yet part of d3core.
 #
 # ## What was measured
 #
 # Tests use palette B. Where the paper shows an effect only as a picture, its column is empty. *Blind*
-# is the same contrast for the model that never sees the image.
+# is the same contrast for the model that never sees the image. C28 to C35 use the score and budgets of
+# the [complexity experiment](../notebooks/complexity_distribution.ipynb). They have a row across all the
+# mixtures that were run, and another if only some have several seeds. "Best" is the best of a row's
+# mixtures, so where that is also the other side, the effect is exactly zero.
 
 # %% tags=["hide-input"]
 ledger.measured(rows)

@@ -18,15 +18,15 @@
 # This book is an independent, executable edition of that paper. Its scenes, images, questions and
 # models come from one small package, `d3core`, and a run takes minutes on a laptop. Every number of
 # ours is read from a stored record.
+#
+# ## What we found
 
 # %% tags=["hide-input"]
 from d3core import compare_study
 from d3core.analysis.display import prose
+from d3core.analysis.stored import cost_table
 
 study = compare_study("length", tests="2-hop-ood,3-hop-ood", max_minutes=0)
-study.chart()
-
-# %% tags=["hide-input"]
 base, mixed = study.mixes
 
 
@@ -36,31 +36,57 @@ def change(model: str) -> str:
 
 
 prose(
-    f"""On two-hop questions that combine words in new ways (`2-hop-ood`), D3 takes the MAC model
-    **{change("mac")}**. It takes a model that never sees the image {change("blind")}, which is why
-    every result here stands beside that model's. Bars are means over the seeds."""
+    f"""**The headline holds**: on two-hop questions that combine words in new ways, D3 helps every
+    model that we trained, and takes MAC {change("mac")}. Part of that needs no picture, since a
+    model that never sees the image goes {change("blind")}. Single attributes teach new pairs of
+    attributes, and there the blind model gains nothing. What helps is diversity more than
+    simplicity: diverse questions that are no shorter help at least as much. We did not reproduce
+    the gain on comparisons, and most of the finer claims about length remain inconclusive."""
 )
+
+# %% tags=["hide-input"]
+study.chart()
 
 # %% tags=["hide-input"]
 study.setting()
 
 # %% [markdown]
+# Bars are means over the seeds. [Length](../notebooks/length.ipynb) lists these runs, and `d3 study
+# length` remakes them.
+#
 # ## Reading on
 #
 # - [The question sets](sets.ipynb) shows the data, and [Method](method.md) and
 #   [Models](models.ipynb) how we differ from the paper.
-# - [Attribute composition](../notebooks/attribute_composition.ipynb) and
-#   [Length](../notebooks/length.ipynb) are the experiments. Each is a notebook that you can run with
-#   your own parameters.
+# - [Attribute composition](../notebooks/attribute_composition.ipynb),
+#   [Length](../notebooks/length.ipynb), [Complexity](../notebooks/complexity_distribution.ipynb) and
+#   [Design choices](../notebooks/design_choices.ipynb) are the experiments on rendered scenes, and
+#   [TallyQA](../notebooks/tallyqa.ipynb) and [GQA](../notebooks/gqa.ipynb) those on photographs. Each
+#   is a notebook that you can run with your own parameters.
 # - [Shortcuts](../notebooks/shortcuts.ipynb) asks how much of the gain needs the picture, and
 #   [Real CLEVR images](real_clevr.ipynb) tests the models on pictures that we did not draw.
 # - The [ledger](claims.ipynb) lists the paper's claims, and our verdict on each that we have tested.
 # - The [manual](manual/commands.md) covers the commands, and how to declare a bias or add
 #   a model of your own.
 #
-# ## Limits
+# ## Not run
 #
 # Our results are about our setting: small models that read detected objects, not the paper's large
 # ones on ResNet features. Those are implemented, but have not been trained, and nothing has been run
-# on a GPU. The paper's other D3 sets, its comparison and complexity experiments, and those on
-# MiniGPT-v2, TallyQA and GQA have not been run.
+# on a GPU. The experiment on complexity has only some of its runs, and that on MiniGPT-v2 is not part
+# of d3core yet.
+#
+# **The paper's results on photographs (C23 to C27) are not run.** They need
+# [these downloads](manual/photos.md): TallyQA's questions with the COCO 2014 and Visual Genome images,
+# and GQA's balanced questions with its images. Then:
+#
+# ```sh
+# d3 study tallyqa --scale paper --data tallyqa
+# d3 study gqa --scale paper --data gqa
+# ```
+#
+# Each runs three seeds. This is a rough estimate of the training for one, from the models' sizes. It
+# is work for a GPU, on which we have no timing to give.
+
+# %% tags=["hide-input"]
+cost_table(["tallyqa", "gqa"])

@@ -29,7 +29,7 @@ _MODULES = {
     "analysis.results": ("results",),
     "analysis.verdicts": ("claims",),
     "analysis.scoring": ("score",),
-    "analysis.comparison": ("compare_study",),
+    "analysis.views": ("compare_study",),
     "tools.answering": ("answer_questions", "execute_questions"),
     "tools.perception": ("perceive",),
     "tools.notebooks": ("run_notebook",),

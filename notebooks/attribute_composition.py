@@ -116,7 +116,8 @@ study.wrong_types()
 study.side("colour-and-shape", lambda side: side.gains())
 
 # %% [markdown]
-# READING_FINDINGS
+# In the default run MAC clearly gains under this reading too, so the result does not hang on it.
+# The gain is smaller, because this bias does less harm to begin with.
 #
 # ## Comparisons
 #
@@ -144,7 +145,12 @@ study.side("comparisons", lambda side: side.chart())
 study.side("comparisons", breakdowns.by_comparison)
 
 # %% [markdown]
-# COMPARISON_FINDINGS
+# In the default run **we do not reproduce the paper's gain on comparisons**. On the two types that
+# count, every model's interval holds zero, and MAC and `vnmn-gt` are lower with D3 than without.
+# The intervals are too wide to rule a gain out, and this is a weak test of the claim. Most of the
+# test is `equal_size`; training shows that comparison only in scenes where it is trivial; and some
+# runs level off short of mastering the training set. The paper's set may have had none of these
+# faults.
 #
 # ## One stream or two?
 #
@@ -160,7 +166,11 @@ study.side("pair-programs", breakdowns.exact_programs)
 study.side("comparison-programs", breakdowns.exact_programs)
 
 # %% [markdown]
-# STREAMS_FINDINGS
+# In the default run the paper's claim holds in one case of the four. Trained on the base set of
+# pairs, two streams write almost every swapped program and one stream writes none. With D3 the
+# order is reversed: having seen questions with one attribute, the two-stream generator writes one
+# filter where the test needs two. On comparisons neither generalises without D3, and only the
+# single stream gains from it.
 #
 # ## Run it yourself
 #

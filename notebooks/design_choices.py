@@ -93,7 +93,9 @@ choices.chart(study)
 study.side("curriculum", changes)
 
 # %% [markdown]
-# CURRICULUM_FINDINGS
+# In the default run the paper is right. The curriculum reaches the same accuracy in distribution,
+# but on the swapped pairs it loses most of what D3 gave. The simple questions must stay in the
+# mixture to the end.
 #
 # ## Shorter training
 #
@@ -104,7 +106,9 @@ study.side("curriculum", changes)
 study.side("short", changes)
 
 # %% [markdown]
-# SHORT_FINDINGS
+# In the default run the paper is right here too, for the runs with D3. Half the steps are enough in
+# distribution, but accuracy on the swapped pairs is clearly lower. Stopping when the validation
+# curve flattens would give up part of the gain.
 #
 # ## Programs as input
 #
@@ -115,7 +119,8 @@ study.side("short", changes)
 study.side("programs", changes)
 
 # %% [markdown]
-# PROGRAMS_FINDINGS
+# The default run does not settle this. With D3, MAC does somewhat worse on programs than on words,
+# but the interval holds zero; on the base set they score alike.
 #
 # ## Is the model modular?
 #
@@ -131,7 +136,11 @@ study.side("modularity", breakdowns.by_attribute)
 study.side("modularity", breakdowns.by_value)
 
 # %% [markdown]
-# MODULARITY_FINDINGS
+# In the default run the base model is far from modular. It answers two-hop questions almost
+# perfectly, yet for a single size, material or shape it is worse than the blind model; only colour
+# works at all. Both D3 sets raise every attribute's mean, though the seeds differ so much that most
+# of the [intervals](../book/claims.ipynb) hold zero. Colour stays clearly the easiest. Spheres,
+# whose colours the palettes do not swap, are the best shape, but not clearly so.
 #
 # ## Run it yourself
 #

@@ -155,11 +155,11 @@ mixes.answers(study.sides.get("sets", study))
 # %% [markdown]
 # ## Run it yourself
 #
-# `d3 study length --runs runs` remakes every run below. To see whether MAC too gains from diverse
+# `d3 study length --runs runs` remakes every run below. To see whether FiLM too gains from diverse
 # questions that are no shorter:
 #
 # ```sh
-# d3 notebook length -p d3_sets 2-hop-full -p models mac -p seeds 0 --out two-hop-full.ipynb
+# d3 notebook length -p d3_sets 2-hop-full -p models film -p seeds 0 --out two-hop-full.ipynb
 # ```
 
 # %% tags=["hide-cell"]

@@ -16,6 +16,7 @@ from d3core.analysis.verdicts import verdict
 from d3core.datasets.mixing import parse_mix
 from d3core.questions.sets import built_in_sets
 from d3core.questions.vocabulary import CLEVR
+from d3core.studies.photos.selection import TESTS
 from d3core.studies.records import pack, write_record
 
 BASE, FULL = "2-hop-a", "2-hop-a+1-hop-full@0.3"
@@ -156,11 +157,19 @@ def test_intervals_cover_the_true_effect(seeds, by_seed, by_scene):
 
 def test_every_claim_is_declared_with_the_papers_effect():
     assert list(dict.fromkeys(c.claim for c in contrasts())) == [f"C{n}" for n in range(1, 49)]
-    effects = {}
+    effects, on_photographs = {}, {}
+    for study in TESTS:
+        runs = d3core.plan_study(study, device="cpu").runs
+        on_photographs[study] = {run.identity()["train_set"] for run in runs}
     for c in contrasts():
         effects.setdefault((c.claim, c.model), []).append(c.paper)
         assert c.paper is None or c.sign == (np.sign(c.paper) if c.sign else abs(c.paper) >= 1)
         for side in c.sides:
+            if not side.palette:  # on photographs
+                study = "gqa" if side.train.startswith("gqa") else "tallyqa"
+                assert side.train in on_photographs[study]
+                assert side.test in TESTS[study]
+                continue
             assert str(parse_mix(side.train)) == side.train
             assert side.test in built_in_sets()
             assert all(any(t.startswith(s) for t in CLEVR.program.names) for s in side.among)

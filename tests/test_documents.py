@@ -63,7 +63,7 @@ def test_the_python_page_runs_and_names_the_public_interface(d3, capsys):
 def test_the_shipped_records_are_of_todays_code(name):
     study = d3core.plan_study(name, device="cpu")
     assert missing_runs(study, shipped("records")) == []
-    for exam in {exam for runs in study.experiments.values() for exam in exams_for(runs[0])}:
+    for exam in {exam for run in study.runs for exam in exams_for(run)}:
         stored = read_record(shipped("records") / "tests" / f"{exam.key}.json")
         assert stored["digest"] == exam_questions(exam).digest()
 

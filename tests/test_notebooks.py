@@ -13,8 +13,9 @@ from d3core.analysis.paper import paper_accuracy
 PAGES = sorted([*ROOT.glob("notebooks/*.py"), *ROOT.glob("book/*.py")])
 EXPERIMENTS = sorted(ROOT.glob("notebooks/*.ipynb"))
 PARAMETERS = "scale seeds models vision device data runs max_minutes steps train_size lr batch_size"
-PARAMETERS += " backbone fraction base d3_sets tests"
+PARAMETERS += " backbone"
 ON_CLEVR = [path for path in EXPERIMENTS if path.stem not in ("tallyqa", "gqa")]
+MIXING = [path for path in EXPERIMENTS if path.stem != "complexity_distribution"]
 
 
 def html_of(path):
@@ -47,12 +48,13 @@ def test_a_stored_notebook_is_its_source_executed(source):
 @pytest.mark.parametrize("path", EXPERIMENTS, ids=lambda path: path.stem)
 def test_every_parameter_is_declared_and_passed_on(path):
     names = PARAMETERS.split() + ["generator", "typed"] * (path in ON_CLEVR)
+    names += ["fraction", "base", "d3_sets", "tests"] if path in MIXING else ["mixtures", "budgets"]
     assert set(papermill.inspect_notebook(str(path))) == set(names)
     source = path.with_suffix(".py").read_text()
     assert all(f"    {name}={name},\n" in source for name in names)
 
 
-@pytest.mark.parametrize("path", ON_CLEVR, ids=lambda path: path.stem)
+@pytest.mark.parametrize("path", [p for p in MIXING if p in ON_CLEVR], ids=lambda path: path.stem)
 def test_other_parameters_train_and_draw_new_results(d3, path):
     given = {
         "scale": "smoke",
@@ -72,6 +74,20 @@ def test_other_parameters_train_and_draw_new_results(d3, path):
     rows = d3core.results("runs/frac=0.5")
     assert {(row["seed"], row["study"]) for row in rows} == {(7, path.stem)}
     assert {row["train_set"].partition("@")[2] for row in rows} == {"", "0.5"}
+    assert "<svg" in html_of("out.ipynb")
+    assert all(row["run"] in html_of("out.ipynb") for row in rows)
+
+
+def test_plain_papermill_trains_and_draws_other_mixtures(d3):
+    given = {"scale": "smoke", "models": "mac", "budgets": "200,600", "runs": "elsewhere"}
+    given["mixtures"] = "4:2:0,2-hop-a+3-hop-full@0.5"
+    papermill.execute_notebook(ROOT / "notebooks/complexity_distribution.ipynb", "out.ipynb", given)
+    rows = d3core.results("elsewhere")
+    assert {(row["train_set"], row["train_size"]) for row in rows} == {
+        (mix, size)
+        for mix in ("0-hop-a+1-hop-full@1/3", "2-hop-a+3-hop-full@0.5")
+        for size in (200, 600)
+    }
     assert "<svg" in html_of("out.ipynb")
     assert all(row["run"] in html_of("out.ipynb") for row in rows)
 

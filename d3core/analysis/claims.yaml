@@ -3,7 +3,8 @@
 # A side is a mix, or has the keys train, model, test, palette and among (the questions whose
 # program has a token that starts so). `paper` is the published effect, given here where it is not
 # the difference of two rows of paper_results.csv. With `varied`, the second side has a curriculum,
-# or fewer steps. A contrast without sides belongs to an experiment that d3core cannot run yet.
+# or fewer steps. The claims about mixtures of complexity give their two sides as `across`, with the
+# keys of `contrasts.Across`. A contrast without sides belongs to an experiment that d3core lacks.
 
 names:
   - &base 2-hop-a
@@ -192,31 +193,71 @@ C27:
     - {name: long vs base, first: gqa-base+gqa-long@0.3, second: gqa-base, paper: {mac: 0.2, gpt2: 1.63}}
 C28:
   says: With little data, Vector-NMN beats MAC across mixtures of complexity.
-  contrasts: [{name: vs mac at the small budget, models: [vnmn]}]
+  <<: &on-mixtures {tests: [four hop tests]}
+  models: [vnmn]
+  contrasts:
+    - {name: "vs mac, small budget", across: [{budget: small}, {budget: small, model: mac}]}
 C29:
   says: With little data, it also depends less on the mixture.
-  contrasts: [{name: spread vs mac's at the small budget, models: [vnmn], sign: -1}]
+  <<: *on-mixtures
+  models: [vnmn]
+  contrasts:
+    - name: spread vs mac's, small budget
+      sign: -1
+      across: [{budget: small, of: spread}, {budget: small, of: spread, model: mac}]
 C30:
   says: With much data, MAC beats Vector-NMN.
-  contrasts: [{name: vs vnmn at the large budget, models: [mac]}]
+  <<: *on-mixtures
+  models: [mac]
+  contrasts:
+    - {name: "vs vnmn, large budget", across: [{budget: large}, {budget: large, model: vnmn}]}
 C31:
   says: With much data, MAC depends less on the mixture.
-  contrasts: [{name: spread at the large vs the small budget, models: [mac], sign: -1}]
+  <<: *on-mixtures
+  models: [mac]
+  contrasts:
+    - name: spread, large vs small budget
+      sign: -1
+      across: [{budget: large, of: spread}, {budget: small, of: spread}]
 C32:
   says: Growing the best mixture helps, up to a point.
-  contrasts: [{name: large vs small budget, models: [mac, vnmn, vnmn-gt]}]
+  <<: *on-mixtures
+  models: [mac, vnmn, vnmn-gt]
+  contrasts:
+    - name: the best small mixture, large vs small budget
+      across: [{budget: large, of: best, chosen_at: small}, {budget: small, of: best}]
 C33:
   says: True programs beat generated ones, and by more with more data.
+  <<: *on-mixtures
   models: [vnmn-gt]
-  contrasts: [{name: vs vnmn}, {name: that gap at the large vs the small budget}]
+  contrasts:
+    - {name: "vs vnmn, small budget", across: [{budget: small}, {budget: small, model: vnmn}]}
+    - {name: "vs vnmn, large budget", across: [{budget: large}, {budget: large, model: vnmn}]}
+    - name: that gap, large vs small budget
+      across: [{budget: large, less: vnmn}, {budget: small, less: vnmn}]
 C34:
   says: A mostly simple mixture is about as good as the best.
-  contrasts: [{name: simplest vs best mixture, models: [mac, vnmn], sign: 0}]
+  <<: *on-mixtures
+  models: [mac, vnmn]
+  sign: 0
+  contrasts:
+    - name: simplest vs best mixture, small budget
+      across: [{budget: small, of: "4:2:0"}, {budget: small, of: best}]
+    - name: simplest vs best mixture, large budget
+      across: [{budget: large, of: "4:2:0"}, {budget: large, of: best}]
 C35:
   says: Equal thirds fall short of the best mixture for MAC, but not for Vector-NMN.
+  <<: *on-mixtures
+  models: [mac]
   contrasts:
-    - {name: best mixture vs equal thirds, models: [mac]}
-    - {name: best mixture vs equal thirds, models: [vnmn], sign: 0}
+    - &small-thirds
+      name: best mixture vs equal thirds, small budget
+      across: [{budget: small, of: best}, {budget: small, of: "2:2:2"}]
+    - &large-thirds
+      name: best mixture vs equal thirds, large budget
+      across: [{budget: large, of: best}, {budget: large, of: "2:2:2"}]
+    - {<<: *small-thirds, models: [vnmn], sign: 0}
+    - {<<: *large-thirds, models: [vnmn], sign: 0}
 C36:
   says: Two streams write far more exact programs than one. The paper says "over 40%".
   models: [two-stream]

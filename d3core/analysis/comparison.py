@@ -1,9 +1,7 @@
 """A study's results, laid out as base against D3, beside the blind model and the paper."""
 
 from collections.abc import Callable, Sequence
-from dataclasses import replace
 from itertools import product
-from pathlib import Path
 from typing import Any
 
 import altair as alt
@@ -14,16 +12,12 @@ from d3core.analysis.display import COLOURS, Figure, Gallery, Table, prose
 from d3core.analysis.effects import Estimate
 from d3core.analysis.marking import SEEING_MARGIN, Marker, Sheet
 from d3core.analysis.paper import paper_accuracy
-from d3core.analysis.photos import PhotoComparison
 from d3core.analysis.results import rows_of
-from d3core.files import StrPath
 from d3core.questions.sampler import sample_questions
 from d3core.questions.sets import load_set
-from d3core.studies.catalogue import Study, plan_study
+from d3core.studies.catalogue import Study
 from d3core.studies.evaluation import Exam, exams_for
-from d3core.studies.photos.config import EXPERIMENTS
-from d3core.studies.records import Record, shipped
-from d3core.studies.sweep import study_records
+from d3core.studies.records import Record
 from d3core.world.sampler import sample_scenes
 
 
@@ -139,6 +133,7 @@ class Comparison:
         """A sentence that says what was run."""
         run = self.study.runs[0]
         seeds = ", ".join(map(str, dict.fromkeys(run.seed for run in self.study.runs)))
+        sizes = " or ".join(f"{n:,}" for n in sorted({run.train_size for run in self.study.runs}))
         images = "CoGenT's images" if run.source.data else "our own renders"
         front_end = {
             "objects": f"the `objects` front end (not the paper's ResNet) on {images}",
@@ -148,7 +143,7 @@ class Comparison:
         }[run.vision]
         return prose(
             f"""These runs are at `{run.scale}` scale, with {front_end}. Each trains on
-            {run.train_size:,} questions, and each test has {self.rows["n"].min():,}.
+            {sizes} questions, and each test has {self.rows["n"].min():,}.
             Seeds: {seeds}."""
         )
 
@@ -240,27 +235,3 @@ class Comparison:
             for name, record in firsts.values()
         ]
         return Table(pd.DataFrame(lines))
-
-
-def compare_study(
-    name: str,
-    *,
-    runs: StrPath = "runs",
-    device: str = "auto",
-    max_minutes: float = 15,
-    **settings: Any,
-) -> Comparison | PhotoComparison:
-    """Plan a study with the `settings` of `plan_study`, find or train its runs, and return its main
-    experiment; or, for `tallyqa` and `gqa`, all of them together."""
-    study = plan_study(name, device=device, **settings)
-    records = study_records(study, str(runs), device=device, max_minutes=max_minutes)
-    if name in EXPERIMENTS:
-        return PhotoComparison(study, records)
-    found = dict(zip((run.name for run in study.runs), records, strict=True))
-    marker = Marker(Path(str(runs)), shipped("records"))
-    (_, main), *sides = (
-        (label, Comparison(replace(study, runs=its), [found[run.name] for run in its], marker))
-        for label, its in study.experiments.items()
-    )
-    main.sides = dict(sides)
-    return main

@@ -20,6 +20,16 @@ class Side(NamedTuple):
     among: tuple[str, ...] = ()
 
 
+class Across(NamedTuple):
+    """A side of a claim about mixtures of complexity."""
+
+    model: str
+    budget: str  # small or large
+    of: str = "mean"  # or spread, best, or one mixture's parts
+    chosen_at: str = ""  # the budget at which the best is chosen, if it is another
+    less: str = ""  # a model whose same figure is subtracted
+
+
 @dataclass(frozen=True)
 class Contrast:
     """One claim, for one model on one test: the first side minus the second should have `sign`."""
@@ -31,9 +41,10 @@ class Contrast:
     test: str
     sign: int  # 0 for "about 0"
     metric: str
-    sides: tuple[Side, ...]  # none if d3core cannot run the experiment
+    sides: tuple[Side, ...]  # none if it has `across`, or d3core cannot run the experiment
     paper: float | None
     varied: str = ""  # how the second side's training differs: `steps` (fewer) or `curriculum`
+    across: tuple[Across, ...] = ()
 
 
 def _sides(entry: dict[str, Any], model: str, test: str) -> Iterator[Side]:
@@ -84,6 +95,9 @@ def contrasts() -> tuple[Contrast, ...]:
                         sides=sides,
                         paper=_paper_effect(entry, model, sides),
                         varied=entry.get("varied", ""),
+                        across=tuple(
+                            Across(**{"model": model} | side) for side in entry.get("across", [])
+                        ),
                     )
                 )
     return tuple(found)

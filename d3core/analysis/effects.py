@@ -1,9 +1,9 @@
 """Effects, with intervals that take in both the seeds and the test scenes."""
 
 import math
-from collections.abc import Mapping
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 from scipy.special import stdtrit
@@ -58,3 +58,9 @@ class Estimate:
             + stdtrit(GROUPS - 1, 0.975) ** 2 * from_scenes
         )
         return Interval(effect, effect - half, effect + half, seeds)
+
+
+def combined(estimates: Sequence[Estimate], how: Callable[..., Any]) -> Estimate:
+    """A statistic of several figures, such as `np.mean`, for each seed that they share."""
+    shared = sorted(set.intersection(*(set(estimate.by_seed) for estimate in estimates)))
+    return Estimate({seed: how([e.by_seed[seed] for e in estimates], axis=0) for seed in shared})

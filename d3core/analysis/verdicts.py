@@ -10,6 +10,8 @@ from typing import Any
 from d3core.analysis.contrasts import Contrast, contrasts
 from d3core.analysis.effects import Interval
 from d3core.analysis.marking import Marker, sees
+from d3core.analysis.mixture_claims import effects, released_mixes
+from d3core.analysis.surveys import Survey
 from d3core.datasets.mixing import parse_mix
 from d3core.files import StrPath, digest
 from d3core.studies.records import Record, run_records, shipped
@@ -20,7 +22,8 @@ COLUMNS = (
     *("claim", "contrast", "model", "vision", "scale", "test_set"),
     *("paper_effect", "effect", "low", "high", "seeds", "verdict"),
 )
-_SETTING = ("scale", "vision", "train_size", "precision", "scenes", "photos")
+_PLACE = ("scale", "vision", "precision", "scenes", "photos")
+_SETTING = (*_PLACE, "train_size")
 _DESIGN = ("architecture", "recipe", "versions")
 Arm = list[Record]  # runs that differ only in seed
 
@@ -69,7 +72,18 @@ def _arms(records: Iterable[Record]) -> dict[tuple[str, str], list[Arm]]:
     return {where: list(found.values()) for where, found in arms.items()}
 
 
-def _departures(record: Record) -> str:
+def _surveys(records: Iterable[Record], marker: Marker) -> dict[str, list[tuple[Record, Survey]]]:
+    """Each model's runs on the released mixtures, by recipe, with one of the runs."""
+    mixes, groups = released_mixes(), defaultdict(list)
+    for record in (record for record in records if record["config"]["train_set"] in mixes):
+        groups[record["config"]["model"], _conditions(record, _PLACE + _DESIGN)].append(record)
+    surveys = defaultdict(list)
+    for (model, _), its in groups.items():
+        surveys[model].append((its[0], Survey(its, marker)))
+    return surveys
+
+
+def _departures(record: Record, *, size: bool = True) -> str:
     """How a run differs from its scale's standard one."""
     config = record["config"]
     usual = None  # on photographs, the whole base set
@@ -77,7 +91,7 @@ def _departures(record: Record) -> str:
         hops = parse_mix(config["train_set"]).base.meets_hops
         usual = load_scale(config["scale"]).amounts(hops)["train_size"]
     notes = record["variant"].split()
-    notes += [f"train_size={config['train_size']}"] * (config["train_size"] != usual)
+    notes += [f"train_size={config['train_size']}"] * (size and config["train_size"] != usual)
     notes += [config["precision"]] * (config["precision"] != "fp32")
     return " ".join(notes)
 
@@ -86,6 +100,17 @@ def _row(contrast: Contrast, **measured: Any) -> dict[str, Any]:
     row = {"claim": contrast.claim, "contrast": contrast.name, "model": contrast.model}
     row |= {"vision": "", "scale": "", "test_set": contrast.test, "verdict": "not run"}
     return dict.fromkeys(COLUMNS) | row | {"paper_effect": contrast.paper, "seeds": 0} | measured
+
+
+def _judged(
+    contrast: Contrast, notes: str, run: Record, found: Interval, competent: bool
+) -> dict[str, Any]:
+    return _row(
+        replace(contrast, name=f"{contrast.name} ({notes})" if notes else contrast.name),
+        **{key: run["config"][key] for key in ("vision", "scale")},
+        **{key: value and round(value, 2) for key, value in found._asdict().items()},
+        verdict=verdict(found, contrast.sign, contrast.paper) if competent else "inconclusive",
+    )
 
 
 def _measure(
@@ -105,22 +130,42 @@ def _measure(
             continue
         used = [run for arm in pair for run in arm if run["config"]["seed"] in difference.by_seed]
         competent = contrast.metric == "program_accuracy" or all(map(sees, used))
-        found = difference.interval()
         notes = " vs ".join(dict.fromkeys(filter(None, (_departures(arm[0]) for arm in pair))))
-        yield _row(
-            replace(contrast, name=f"{contrast.name} ({notes})" if notes else contrast.name),
-            **{key: used[0]["config"][key] for key in ("vision", "scale")},
-            **{key: value and round(value, 2) for key, value in found._asdict().items()},
-            verdict=verdict(found, contrast.sign, contrast.paper) if competent else "inconclusive",
-        )
+        yield _judged(contrast, notes, used[0], difference.interval(), competent)
+
+
+def _measure_mixtures(
+    contrast: Contrast, surveys: dict[str, list[tuple[Record, Survey]]]
+) -> Iterator[dict[str, Any]]:
+    """Rows for each setting in which its models were run. These claims are about learning from
+    little data, so a run need not see."""
+    if not contrast.across:
+        return
+    models = list(dict.fromkeys(m for s in contrast.across for m in (s.model, s.less) if m))
+    competent = contrast.model != "blind"
+    for found in product(*(surveys.get(model, []) for model in models)):
+        runs, its = zip(*found, strict=True)
+        if len({_conditions(run, _PLACE) for run in runs}) == 1:
+            for note, effect in effects(contrast, dict(zip(models, its, strict=True))):
+                notes = f"{note} {_departures(runs[0], size=False)}".strip()
+                yield _judged(contrast, notes, runs[0], effect.interval(), competent)
 
 
 def _blind(contrast: Contrast) -> Contrast:
     """The same contrast for the blind model, unless it sets one model against another."""
-    sides = [
-        side._replace(model="blind") for side in contrast.sides if side.model == contrast.model
+    sides = [s._replace(model="blind") for s in contrast.sides if s.model == contrast.model]
+    across = [
+        s._replace(model="blind")
+        for s in contrast.across
+        if s.model == contrast.model and not s.less
     ]
-    return replace(contrast, model="blind", paper=None, sides=tuple(sides) * (len(sides) == 2))
+    return replace(
+        contrast,
+        model="blind",
+        paper=None,
+        sides=tuple(sides) * (len(sides) == 2),
+        across=tuple(across) * (len(across) == 2),
+    )
 
 
 def claims(runs: StrPath | None = None) -> list[dict[str, Any]]:
@@ -128,9 +173,14 @@ def claims(runs: StrPath | None = None) -> list[dict[str, Any]]:
 
     By default the runs are the shipped ones. The blind model has a row wherever it was run.
     """
-    arms = _arms(run_records(runs))
+    records = list(run_records(runs))
     marker = Marker(shipped("records") if runs is None else Path(runs))
-    rows = [row for c in contrasts() for row in [*_measure(c, arms, marker)] or [_row(c)]]
+    arms, surveys = _arms(records), _surveys(records, marker)
+
+    def measure(contrast: Contrast) -> list[dict[str, Any]]:
+        return [*_measure(contrast, arms, marker), *_measure_mixtures(contrast, surveys)]
+
+    rows = [row for contrast in contrasts() for row in measure(contrast) or [_row(contrast)]]
     for contrast in dict.fromkeys(replace(_blind(c), sign=1) for c in contrasts()):
-        rows += _measure(contrast, arms, marker)
+        rows += measure(contrast)
     return sorted(rows, key=lambda row: int(row["claim"][1:]))

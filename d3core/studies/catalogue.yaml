@@ -21,7 +21,7 @@ length:
     models: [mac, film, gpt2, vnmn-gt, vnmn, sepstem-gt, sepstem, nsvqa]
   sets: &sets
     d3_sets: [1-hop-a, 1-hop-b, 1-hop-full, 2-hop-full, 3-hop-full]
-    models: [vnmn-gt, nsvqa]
+    models: [mac, vnmn-gt, nsvqa]
   fractions: {models: [vnmn-gt], fractions: [0.1, 0.3, 0.9]}
 
 shortcuts:

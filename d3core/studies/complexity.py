@@ -1,5 +1,6 @@
 """The runs of the study on how to share a budget of questions among three complexities."""
 
+import math
 import re
 from collections.abc import Sequence
 from fractions import Fraction
@@ -8,6 +9,7 @@ from typing import Any
 
 from d3core.datasets.mixing import Mix, parse_mix
 from d3core.errors import InputError, at_least
+from d3core.questions.sets import load_set
 from d3core.studies.config import Run, plan_run
 from d3core.studies.scales import load_scale
 
@@ -18,7 +20,6 @@ SIMPLEST, THIRDS, HARDEST = "4:2:0", "2:2:2", "0:2:4"
 REPEATED = (SIMPLEST, THIRDS, HARDEST)  # the others take only the first seed
 RELEASED = (*REPEATED, "4:1:1", "2:4:0", "2:3:1", "1:4:1", "1:3:2", "1:2:3", "0:4:2")
 RATIO = 6  # of the large budget to the small one
-GROWN = THIRDS
 GROWTH = (Fraction(1, 24), Fraction(1, 6), Fraction(1, 2), 1, 2)  # of the large budget
 
 
@@ -30,6 +31,14 @@ def mixture(text: str) -> Mix:
         raise InputError(f"mixture {text!r:.40}: give parts of {', '.join(SETS)}, as in 1:3:2")
     parts = list(map(int, text.split(":")))
     return parse_mix("+".join(f"{s}@{n}/{sum(parts)}" for s, n in zip(SETS, parts, strict=True)))
+
+
+def parts_of(mix: Mix) -> tuple[int, ...]:
+    """The reverse of `mixture`, in sixths where those do; nothing if the mix has some other set."""
+    shares = dict(mix.parts)
+    ordered = [shares.pop(load_set(name), Fraction(0)) for name in SETS]
+    whole = math.lcm(*(share.denominator for share in ordered))
+    return () if shares else tuple(int(s * (whole if 6 % whole else 6)) for s in ordered)
 
 
 def _budgets(budgets: Sequence[str], train_size: int | None, scale: str) -> list[int]:
@@ -54,7 +63,7 @@ def experiments(
     train_size: int | None = None,
     **settings: Any,
 ) -> dict[str, tuple[Run, ...]]:
-    """Every mixture at every budget; and, if neither is given, one mixture at five budgets."""
+    """Every mixture at every budget; and, if neither is given, equal thirds at five budgets."""
     sizes = _budgets(budgets, train_size, scale)
     mixes = [mixture(text) for text in mixtures or RELEASED]
     usual = mixture(THIRDS).base
@@ -78,5 +87,5 @@ def experiments(
     }
     if not (mixtures or budgets):
         grown = [max(1, int(share * sizes[-1])) for share in GROWTH]
-        found["growth"] = runs(mixture(GROWN), grown, seeds[:1])
+        found["growth"] = runs(mixture(THIRDS), grown, seeds[:1])
     return {name: tuple(dict.fromkeys(its)) for name, its in found.items()}

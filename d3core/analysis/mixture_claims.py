@@ -1,0 +1,50 @@
+"""The effects behind the claims about mixtures of complexity."""
+
+from collections.abc import Iterator, Mapping, Sequence
+
+from d3core.analysis.contrasts import Across, Contrast
+from d3core.analysis.effects import Estimate
+from d3core.analysis.surveys import Survey
+from d3core.studies.complexity import RELEASED, mixture
+
+
+def released_mixes() -> list[str]:
+    return [str(mixture(parts)) for parts in RELEASED]
+
+
+def _figure(
+    side: Across, surveys: Mapping[str, Survey], pool: Sequence[str], budgets: Mapping[str, int]
+) -> Estimate:
+    survey, budget = surveys[side.model], budgets[side.budget]
+    if side.of == "mean":
+        found = survey.mean(pool, budget)
+    elif side.of == "spread":
+        found = survey.spread(pool, budget)
+    elif side.of == "best":
+        found = survey.score(survey.best(pool, budgets[side.chosen_at or side.budget]), budget)
+    else:
+        found = survey.score(str(mixture(side.of)), budget)
+    if side.less:
+        found -= _figure(side._replace(model=side.less, less=""), surveys, pool, budgets)
+    return found
+
+
+def effects(contrast: Contrast, surveys: Mapping[str, Survey]) -> Iterator[tuple[str, Estimate]]:
+    """The effect across the released mixtures that were run, and again across those with several
+    seeds if they are fewer. Each comes with a note of its mixtures and budgets."""
+    shared = sorted(set.intersection(*(set(survey.budgets()) for survey in surveys.values())))
+    if len(shared) < 2:
+        return
+    budgets = {"small": shared[0], "large": shared[-1]}
+
+    def seeds(*mixes: str) -> set[int]:
+        return set.intersection(
+            *(s.seeds(mix, n) for s in surveys.values() for mix in mixes for n in budgets.values())
+        )
+
+    pools = (tuple(mix for mix in released_mixes() if len(seeds(mix)) > n) for n in (0, 1))
+    for pool in dict.fromkeys(pools):
+        if len(pool) > 1 and seeds(*pool):
+            first, second = (_figure(side, surveys, pool, budgets) for side in contrast.across)
+            if (difference := first - second).by_seed:
+                yield f"{len(pool)} mixtures of {shared[0]} or {shared[-1]}", difference

@@ -1,0 +1,40 @@
+"""From a study's name to the view of it that a notebook shows."""
+
+from dataclasses import replace
+from pathlib import Path
+from typing import Any
+
+from d3core.analysis.comparison import Comparison
+from d3core.analysis.marking import Marker
+from d3core.analysis.mixtures import MixtureComparison
+from d3core.analysis.photos import PhotoComparison
+from d3core.files import StrPath
+from d3core.studies import complexity
+from d3core.studies.catalogue import plan_study
+from d3core.studies.photos.config import EXPERIMENTS
+from d3core.studies.records import shipped
+from d3core.studies.sweep import study_records
+
+
+def compare_study(
+    name: str,
+    *,
+    runs: StrPath = "runs",
+    device: str = "auto",
+    max_minutes: float = 15,
+    **settings: Any,
+) -> Comparison | MixtureComparison | PhotoComparison:
+    """Plan a study with the `settings` of `plan_study`, find or train its runs, and return its main
+    experiment; or, for `complexity_distribution`, `tallyqa` and `gqa`, all of them together."""
+    study = plan_study(name, device=device, **settings)
+    records = study_records(study, str(runs), device=device, max_minutes=max_minutes)
+    if name in EXPERIMENTS:
+        return PhotoComparison(study, records)
+    found = dict(zip((run.name for run in study.runs), records, strict=True))
+    marker = Marker(Path(str(runs)), shipped("records"))
+    (_, main), *sides = (
+        (label, Comparison(replace(study, runs=its), [found[run.name] for run in its], marker))
+        for label, its in study.experiments.items()
+    )
+    main.sides = dict(sides)
+    return MixtureComparison(main) if name == complexity.NAME else main

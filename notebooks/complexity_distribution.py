@@ -1,0 +1,129 @@
+# ---
+# jupyter:
+#   kernelspec:
+#     display_name: Python 3
+#     language: python
+#     name: python3
+# ---
+
+# %% [markdown]
+# # Complexity: how should a budget of questions be shared?
+#
+# Say that you can afford a fixed number of questions, of three kinds: 0-Hop A, 1-Hop Full and 2-Hop
+# A. A *mixture* gives each a share, in sixths and in that order, so `4:2:0` is the simplest here,
+# `2:2:2` is equal thirds and `0:2:4` the most complex. The paper's Section 3.3 finds that with little
+# data MAC depends heavily on the mixture and Vector-NMN does better, and that with six times the
+# data MAC overtakes it.
+
+# %% tags=["parameters"]
+scale = "book"  # smoke, book or paper
+seeds = None  # such as 0,1,2; by default those three, or only 0 at smoke scale
+models = None  # such as mac,film; by default the study's. The blind model is always added
+vision = None  # objects, scene or resnet; by default objects, or resnet at paper scale
+device = "auto"
+data = None  # a CoGenT download, in place of our scenes and renders
+runs = "runs"  # searched before the shipped records; new runs are written here
+max_minutes = 15  # stop rather than train for longer than this
+steps = None  # this and the next three are by default those of the scale
+train_size = None  # the large budget; the small one is a sixth of it
+lr = None
+batch_size = None
+backbone = None  # for resnet: resnet18, resnet50, resnet101 or a .safetensors file
+generator = None  # for models that run generated programs, such as single-stream
+typed = False  # generate only well-typed programs
+mixtures = None  # such as 4:2:0,2:2:2, or any mixes; by default the ten that the authors released
+budgets = None  # numbers of questions, such as 10000,60000, in place of train_size
+# Giving mixtures or budgets leaves out the growth curve.
+
+# %% tags=["hide-input"]
+from d3core import compare_study
+
+study = compare_study(
+    "complexity_distribution",
+    scale=scale,
+    seeds=seeds,
+    models=models,
+    vision=vision,
+    device=device,
+    data=data,
+    runs=runs,
+    max_minutes=max_minutes,
+    steps=steps,
+    train_size=train_size,
+    lr=lr,
+    batch_size=batch_size,
+    backbone=backbone,
+    generator=generator,
+    typed=typed,
+    mixtures=mixtures,
+    budgets=budgets,
+)
+study.setting()
+
+# %% [markdown]
+# By default only the three mixtures named above have every seed, and the rest have the first. The
+# paper's budgets are 100,000 and 600,000, and at the smaller it has three more mixtures, which it
+# gives only as a picture. A model takes the same steps on every mixture and budget, so a smaller
+# budget is repeated more often.
+#
+# ## The questions
+
+# %% tags=["hide-input"]
+study.examples()
+
+# %% [markdown]
+# ## Does the model look?
+#
+# This is accuracy on fresh palette A scenes, over all of a model's runs. Each run is asked the
+# questions of its own base set: 2-Hop A if its mixture has any, and otherwise its largest part. A run
+# sees if it loses five points there when every question gets another's image.
+
+# %% tags=["hide-input"]
+study.competence()
+
+# %% [markdown]
+# ## Every mixture
+#
+# A run's *score* is its mean accuracy on 0-Hop, 2-Hop OOD, 3-Hop A and 3-Hop OOD, with palette B. A
+# mixture lies nearer to the corner of which it has more. In the book, hover over one for its shares
+# and each test's accuracy. The paper prints no figures to set beside these.
+
+# %% tags=["hide-input"]
+study.triangle()
+
+# %% tags=["hide-cell"]
+study.scores()
+
+# %% [markdown]
+# Across the mixtures, on the seeds that they all have: the *spread* is their standard deviation,
+# and the *best* is chosen by the score on palette A, so that the scenes which choose it are not those
+# that score it. The [ledger](../book/claims.ipynb) has the intervals and verdicts.
+
+# %% tags=["hide-input"]
+study.summary()
+
+# %% [markdown]
+# MIXTURE_FINDINGS
+#
+# ## More data
+#
+# The paper grows its best small mixture, and finds little gain beyond its large budget. We grow equal
+# thirds, a choice made before any run, with the first seed.
+
+# %% tags=["hide-input"]
+study.growth()
+
+# %% [markdown]
+# GROWTH_FINDINGS
+#
+# ## Run it yourself
+#
+# `d3 study complexity_distribution --runs runs` remakes every run below. No released mixture is one
+# set alone. To see what 1-Hop Full does by itself:
+#
+# ```sh
+# d3 notebook complexity_distribution -p mixtures 0:6:0,2:2:2 -p models vnmn-gt -p seeds 0 --out pure.ipynb
+# ```
+
+# %% tags=["hide-cell"]
+study.provenance()
