@@ -37,11 +37,11 @@ def change(model: str) -> str:
 
 prose(
     f"""**The headline holds**: on two-hop questions that combine words in new ways, D3 helps every
-    model that we trained, and takes MAC {change("mac")}. Part of that needs no picture, since a
+    model, and takes MAC {change("mac")}. Part of that needs no picture, since a
     model that never sees the image goes {change("blind")}. Single attributes teach new pairs of
-    attributes, and there the blind model gains nothing. What helps is diversity more than
-    simplicity: diverse questions that are no shorter help at least as much. We did not reproduce
-    the gain on comparisons, and most of the finer claims about length remain inconclusive."""
+    attributes, and there the blind model gains nothing. New combinations need diversity: short
+    questions that keep the bias give no clear gain on them. We did not reproduce the gain on
+    comparisons, and most of the finer claims about length remain inconclusive."""
 )
 
 # %% tags=["hide-input"]

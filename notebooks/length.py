@@ -131,7 +131,13 @@ study.wrong_types()
 mixes.heat_map(study)
 
 # %% [markdown]
-# SETS_FINDINGS
+# In the default run, new combinations need diversity, not shortness. 1-Hop A gives no model a clear
+# gain on 2-Hop OOD. 1-Hop B clearly helps MAC alone, and 1-Hop Full helps all three. 2-Hop Full
+# helps at least as much on average, but it holds questions of the test's own kind: it shows how
+# near the short questions come to training on the real thing. Shortness has its uses elsewhere. It
+# is the one-hop sets that give the clear gains on 0-Hop, and MAC masters its base set with 1-Hop
+# Full but not with 2-Hop Full. Seeds differ widely, so most of the finer
+# [contrasts](../book/claims.ipynb) are inconclusive.
 #
 # ## How much to replace?
 #
@@ -142,7 +148,9 @@ mixes.heat_map(study)
 study.side("fractions", mixes.fraction_curve)
 
 # %% [markdown]
-# FRACTION_FINDINGS
+# In the default run, 10% already gives most of the gain of 30% on new combinations, and 90% loses
+# nearly all of it. That agrees with the paper, but mind the first panel: with so few two-hop
+# questions, our short training does not learn even the base set.
 #
 # ## The same questions, under each training set
 #

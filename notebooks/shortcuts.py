@@ -132,7 +132,11 @@ shortcuts.controls()
 Shortcuts(study.sides.get("sets", study)).distances()
 
 # %% [markdown]
-# DISTANCE_FINDINGS
+# In the default run it depends on the measure. By atoms the paper is right: no D3 set moves
+# training much. By compounds it is not. On the two OOD tests, the nearer a mix comes the more it
+# gains, and 1-Hop A, which comes no nearer, gains least. But distance is not the whole account.
+# 1-Hop A helps on 0-Hop without moving, 2-Hop Full moves there and helps little, and 3-Hop A is
+# already near every mix. Pairs of tokens do not measure length.
 #
 # ## Run it yourself
 #
