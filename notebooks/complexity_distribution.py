@@ -17,7 +17,7 @@
 
 # %% tags=["parameters"]
 scale = "book"  # smoke, book or paper
-seeds = None  # such as 0,1,2; by default those three, or only 0 at smoke scale
+seeds = 0  # such as 0,1,2
 models = None  # such as mac,film; by default the study's. The blind model is always added
 vision = None  # objects, scene or resnet; by default objects, or resnet at paper scale
 device = "auto"
@@ -31,7 +31,7 @@ batch_size = None
 backbone = None  # for resnet: resnet18, resnet50, resnet101 or a .safetensors file
 generator = None  # for models that run generated programs, such as single-stream
 typed = False  # generate only well-typed programs
-mixtures = None  # such as 4:2:0,2:2:2, or any mixes; by default the ten that the authors released
+mixtures = "4:2:0,2:2:2,0:2:4"  # or any mixes; "" gives the ten that the authors released
 budgets = None  # numbers of questions, such as 10000,60000, in place of train_size
 # Giving mixtures or budgets leaves out the growth curve.
 
@@ -61,10 +61,10 @@ study = compare_study(
 study.setting()
 
 # %% [markdown]
-# By default only the three mixtures named above have every seed, and the rest have the first. The
-# paper's budgets are 100,000 and 600,000, and at the smaller it has three more mixtures, which it
-# gives only as a picture. A model takes the same steps on every mixture and budget, so a smaller
-# budget is repeated more often.
+# **The stored runs are only part of this experiment**: one seed, on some of the ten mixtures that the
+# authors released. So they settle no claim. The paper's budgets are 100,000 and 600,000, and at the
+# smaller it has three more mixtures, which it gives only as a picture. A model takes the same steps on
+# every mixture and budget, so a smaller budget is repeated more often.
 #
 # ## The questions
 
@@ -108,21 +108,21 @@ study.summary()
 # ## More data
 #
 # The paper grows its best small mixture, and finds little gain beyond its large budget. We grow equal
-# thirds, a choice made before any run, with the first seed.
+# thirds, a choice made before any run, with the first seed. The stored runs do not include this; it
+# is drawn when `mixtures` and `budgets` are both empty.
 
 # %% tags=["hide-input"]
 study.growth()
 
 # %% [markdown]
-# GROWTH_FINDINGS
-#
 # ## Run it yourself
 #
-# `d3 study complexity_distribution --runs runs` remakes every run below. No released mixture is one
-# set alone. To see what 1-Hop Full does by itself:
+# `d3 study complexity_distribution --runs runs` makes the runs below and the rest of the experiment:
+# all ten mixtures, three seeds on the three named at the top, and the growth curve. No released mixture
+# is one set alone. To see what 1-Hop Full does by itself:
 #
 # ```sh
-# d3 notebook complexity_distribution -p mixtures 0:6:0,2:2:2 -p models vnmn-gt -p seeds 0 --out pure.ipynb
+# d3 notebook complexity_distribution -p mixtures 0:6:0,2:2:2 -p models vnmn-gt --out pure.ipynb
 # ```
 
 # %% tags=["hide-cell"]

@@ -59,7 +59,9 @@ def heat_map(study: Comparison) -> Figure:
     colours = alt.Scale(domain=[-reach, 0, reach], range=[COLOURS[2], "white", COLOURS[5]])
     layers = alt.layer(
         shared.mark_rect(stroke="#DDDDDD").encode(
-            color=alt.Color("gain:Q", title=["gain over base", "(points)"], scale=colours)
+            color=alt.Color("gain:Q", title=["gain over base", "(points)"], scale=colours).legend(
+                gradientLength=150  # by default it follows the panels' height, and theirs differ
+            )
         ),
         shared.mark_text(color="black").encode(text="text:N"),
         data=alt.Data(values=values),

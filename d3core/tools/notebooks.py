@@ -10,6 +10,7 @@ import jupytext
 import nbformat
 import papermill
 from nbclient.exceptions import DeadKernelError
+from traitlets.config import Config
 
 from d3core.errors import InputError, TrainingError, choose
 from d3core.files import StrPath, located, replacing
@@ -73,6 +74,8 @@ def run_notebook(
                 progress_bar=False,
                 log_output=False,
                 stderr_file=sys.stderr,
+                # A socket in a private folder: other users of a cluster can reach a TCP port.
+                config=Config(KernelManager={"transport": "ipc", "ip": str(Path(folder, "k"))}),
             )
         except papermill.PapermillExecutionError as error:
             if error.ename == InputError.__name__:
