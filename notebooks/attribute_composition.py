@@ -149,8 +149,7 @@ study.side("comparisons", breakdowns.by_comparison)
 # count, every model's interval holds zero, and MAC and `vnmn-gt` are lower with D3 than without.
 # The intervals are too wide to rule a gain out, and this is a weak test of the claim. Most of the
 # test is `equal_size`; training shows that comparison only in scenes where it is trivial; and some
-# runs level off short of mastering the training set. The paper's set may have had none of these
-# faults.
+# runs level off short of mastering the training set.
 #
 # ## One stream or two?
 #
@@ -169,8 +168,8 @@ study.side("comparison-programs", breakdowns.exact_programs)
 # In the default run the paper's claim holds in one case of the four. Trained on the base set of
 # pairs, two streams write almost every swapped program and one stream writes none. With D3 the
 # order is reversed: having seen questions with one attribute, the two-stream generator writes one
-# filter where the test needs two. On comparisons neither generalises without D3, and only the
-# single stream gains from it.
+# filter where the test needs two. On comparisons neither generalises without D3, and with it only
+# the single stream writes any. Both of those reversals have intervals that hold zero.
 #
 # ## Run it yourself
 #

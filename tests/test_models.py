@@ -1,3 +1,4 @@
+from copy import deepcopy
 from dataclasses import replace
 
 import numpy as np
@@ -35,8 +36,13 @@ def test_a_model_sees_ignores_padding_and_comes_back_from_disk(name, form, tmp_p
     varied, rows = mixed(form)[0], np.arange(20)
     batch = varied.batch(rows, few_shapes=True)
     noisy = replace(batch, visual=batch.visual + 9 * ~batch.visual_mask[..., None])
-    alone = torch.cat([model.eval()(varied.batch(row)) for row in rows[:, None]])
-    assert torch.allclose(model(noisy), alone, atol=1e-5 * alone.abs().max().item())
+    exact = deepcopy(model.eval()).double()  # in fp32, rounding on long programs can hide a leak
+
+    def logits(batch):
+        return exact(replace(batch, visual=batch.visual.double()))
+
+    alone = torch.cat([logits(varied.batch(row)) for row in rows[:, None]])
+    assert torch.allclose(logits(noisy), alone, atol=1e-6)
 
     vocabulary = replace(CLEVR, question=Tokens.of(map(str, range(89))))
     save_trained(Trained(name, model, FrontEnd("scene"), vocabulary), tmp_path / "w.safetensors")
@@ -181,6 +187,8 @@ PUBLISHED_SIZES = {
     + lstm(300, 512) + lstm(512, 512) + affine(1024, 512) + affine(512, 44),
     "blind": 93 * 300 + 2 * lstm(300, 256) + affine(512, 512) + affine(512, 32),
 }  # fmt: skip
+PUBLISHED_SIZES["film-gt"] = PUBLISHED_SIZES["film"] - (93 - 44) * 200
+PUBLISHED_SIZES["mac-gt"] = PUBLISHED_SIZES["mac"] - (93 - 44) * 300
 
 
 @pytest.mark.parametrize("name", MODELS)

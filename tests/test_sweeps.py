@@ -115,7 +115,7 @@ def test_a_killed_sweep_resumes_to_the_same_result(faulty):
 
 def test_a_sweep_puts_off_the_run_that_another_is_doing(d3, monkeypatch):
     study, order = Study("own", tuple(plan("blind", seed=s) for s in range(3)), ()), []
-    monkeypatch.setattr(sweep, "train", lambda run, **_: order.append(run.seed))
+    monkeypatch.setattr(sweep, "train", lambda run, *_, **__: order.append(run.seed))
     with lock_for(runner.record_path(study.runs[0], "runs")):
         d3core.run_study(study, "runs", device="cpu")
     assert order == [1, 2, 0]

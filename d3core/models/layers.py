@@ -9,9 +9,9 @@ from torch import Tensor, nn
 
 
 def recur(network: nn.Module, inputs: Tensor, *state: Any) -> Any:
-    """Run a recurrent network in float32, since its fast kernels lack bfloat16 on many devices."""
+    """Run a recurrent network in float32 at least: its fast kernels often lack bfloat16."""
     with torch.autocast("cuda" if inputs.is_cuda else "cpu", enabled=False):
-        return network(inputs.float(), *state)
+        return network(inputs.to(torch.promote_types(inputs.dtype, torch.float32)), *state)
 
 
 def last_word(question: Tensor) -> Tensor:
