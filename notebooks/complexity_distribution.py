@@ -31,7 +31,7 @@ batch_size = None
 backbone = None  # for resnet: resnet18, resnet50, resnet101 or a .safetensors file
 generator = None  # for models that run generated programs, such as single-stream
 typed = False  # generate only well-typed programs
-mixtures = "4:2:0,2:2:2,0:2:4"  # or any mixes; "" gives the ten that the authors released
+mixtures = "4:2:0,4:1:1,2:2:2,0:2:4"  # or any mixes; "" gives the authors' ten
 budgets = None  # numbers of questions, such as 10000,60000, in place of train_size
 # Giving mixtures or budgets leaves out the growth curve.
 
@@ -103,7 +103,15 @@ study.scores()
 study.summary()
 
 # %% [markdown]
-# MIXTURE_FINDINGS
+# In the default run the mixture matters far more than the budget. MAC depends on it more than
+# `vnmn` does, as in the paper, but the simplest mixture is the worst for every model, where the
+# paper has it near the best.
+#
+# Two things limit this test. Six times the questions moves no model's mean by more than about a
+# point, so our small budget is not little data for these models. And where 2-Hop A is a third of
+# the mixture or less, our short training leaves Vector-NMN near the blind model on that set, which
+# is the *lowest* figure above. Its scores there reflect the steps that it was given, and not only
+# its data.
 #
 # ## More data
 #
