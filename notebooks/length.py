@@ -131,13 +131,13 @@ study.wrong_types()
 mixes.heat_map(study)
 
 # %% [markdown]
-# In the default run, new combinations need diversity, not shortness. 1-Hop A gives no model a clear
-# gain on 2-Hop OOD. 1-Hop B clearly helps MAC alone, and 1-Hop Full helps all three. 2-Hop Full
-# helps at least as much on average, but it holds questions of the test's own kind: it shows how
-# near the short questions come to training on the real thing. Shortness has its uses elsewhere. It
-# is the one-hop sets that give the clear gains on 0-Hop, and MAC masters its base set with 1-Hop
-# Full but not with 2-Hop Full. Seeds differ widely, so most of the finer
-# [contrasts](../book/claims.ipynb) are inconclusive.
+# In the default run, new combinations need diversity, not shortness. Take MAC, `vnmn-gt` and NS-VQA
+# on 2-Hop OOD. 1-Hop A gives none of them a clear gain. 1-Hop B clearly helps MAC alone, and 1-Hop
+# Full helps all three. 2-Hop Full helps at least as much on average, but it holds questions of the
+# test's own kind: it shows how near the short questions come to training on the real thing.
+# Shortness has its uses elsewhere. It is the one-hop sets that give the clear gains on 0-Hop, and
+# MAC masters its base set with 1-Hop Full but not with 2-Hop Full. Seeds differ widely, so most of
+# the finer [contrasts](../book/claims.ipynb) are inconclusive.
 #
 # ## How much to replace?
 #

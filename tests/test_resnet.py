@@ -95,6 +95,23 @@ def write_features(path, values, name="features"):
         file[name] = values
 
 
+def test_files_that_change_under_one_name_are_read_again(d3):
+    grids = []
+    for count in (40, 20):
+        for split in ("trainA", "valA", "valB"):
+            scenes = d3core.sample_scenes(count, split[-1].lower(), split=split)
+            d3core.write_scenes(scenes, f"c/scenes/CLEVR_{split}_scenes.json")
+        exam = exams_for(d3core.plan_run("blind", "2-hop-a", scale="smoke", data="c"))[0]
+        assert len(load_scenes(exam.source)) == count
+        assert count / 2 <= exam_questions(exam).scene_rows.max() < count
+        torch.manual_seed(count)
+        weights = PlainResNet((1, 1, 1), 4, bottleneck=False).state_dict()
+        safetensors.torch.save_file(weights, "own.safetensors")
+        network = resnet.load_resnet("own.safetensors")
+        grids.append(network(np.zeros((1, 224, 224, 3), np.uint8)))
+    assert not np.allclose(*grids)
+
+
 def test_a_features_file_stands_in_for_the_images(d3, small_resnet):
     network = PlainResNet((1, 1, 1), 4, bottleneck=False)
     network.load_state_dict(safetensors.torch.load_file(small_resnet))

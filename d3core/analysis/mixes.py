@@ -56,7 +56,8 @@ def heat_map(study: Comparison) -> Figure:
         tooltip=["model:N", "training:N", "test:N", "accuracy:Q", "gain:Q"],
     )
     # Pale at both ends, so that black text can be read on every cell.
-    colours = alt.Scale(domain=[-reach, 0, reach], range=[COLOURS[2], "white", COLOURS[5]])
+    shades = [COLOURS[2], "white", COLOURS[5]]
+    colours = alt.Scale(domain=[-reach, 0, reach], range=shades, interpolate="rgb")
     layers = alt.layer(
         shared.mark_rect(stroke="#DDDDDD").encode(
             color=alt.Color("gain:Q", title=["gain over base", "(points)"], scale=colours).legend(

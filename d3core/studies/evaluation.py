@@ -62,8 +62,13 @@ def exams_for(run: Run, extra: Sequence[str] = ()) -> list[Exam]:
     ]
 
 
-@lru_cache(maxsize=64)
 def exam_questions(exam: Exam) -> Questions:
+    return _questions(exam, exam.source.identity()["origin"])
+
+
+@lru_cache(maxsize=64)
+def _questions(exam: Exam, origin: int | str) -> Questions:
+    """`origin` keeps questions about a file that has changed from being served from memory."""
     return sampler.sample_questions(exam.questions, load_scenes(exam.source), exam.size, jobs=1)
 
 

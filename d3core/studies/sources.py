@@ -53,8 +53,13 @@ class Source:
         return versions
 
 
-@lru_cache(maxsize=6)
 def load_scenes(source: Source) -> Scenes:
+    return _scenes(source, source.identity()["origin"])
+
+
+@lru_cache(maxsize=6)
+def _scenes(source: Source, origin: int | str) -> Scenes:
+    """`origin` keeps a file that has changed from being served from memory."""
     if not source.data:
         palette = source.split[-1].lower()
         return sampler.sample_scenes(

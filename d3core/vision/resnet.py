@@ -98,9 +98,14 @@ def _download(backbone: str) -> str:
         ) from error
 
 
-@cache
 def load_resnet(backbone: str, device: str = "cpu") -> ResNet:
-    path = _download(backbone) if backbone in BACKBONES else backbone
+    path = Path(_download(backbone) if backbone in BACKBONES else backbone)
+    return _load(path, file_digest(path), device)
+
+
+@cache
+def _load(path: Path, content: str, device: str) -> ResNet:
+    """`content` keeps a file that has changed from being served from memory."""
     try:
         return ResNet(safetensors.torch.load_file(path), device)
     except (OSError, SafetensorError, KeyError, RuntimeError) as error:
