@@ -8,7 +8,7 @@ from typing import Any, NamedTuple
 import numpy as np
 from scipy.special import stdtrit
 
-GROUPS = 100  # of test scenes, for the jackknife
+from d3core.studies.records import GROUPS
 
 
 class Interval(NamedTuple):

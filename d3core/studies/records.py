@@ -17,6 +17,7 @@ from d3core.errors import InputError
 from d3core.files import StrPath, check_format, located, read_json, write_json
 
 FORMAT = 1
+GROUPS = 100  # of test images, for the jackknife. Records of photographs keep a sum for each
 Record = dict[str, Any]
 _PACKAGE = Path(__file__).parents[1]
 _RUN_KEYS = {"run", "config", "variant", "studies", "curve", "evaluations"}

@@ -12,8 +12,7 @@ from d3core.models.generators import Generator
 from d3core.questions.vocabulary import NULL, UNKNOWN, Tokens, Vocabulary
 from d3core.randomness import generator
 from d3core.studies.photos.corpus import Corpus
-from d3core.studies.photos.selection import GROUPS
-from d3core.studies.records import pack
+from d3core.studies.records import GROUPS, pack
 from d3core.training.examples import Examples
 from d3core.training.prediction import predict, write_programs
 from d3core.vision.visuals import Visuals

@@ -8,8 +8,8 @@ import numpy as np
 from d3core.randomness import generator
 from d3core.studies.photos.config import PhotoRun
 from d3core.studies.photos.corpus import Corpus
+from d3core.studies.records import GROUPS
 
-GROUPS = 100  # of images, in which a record keeps its sums
 TESTS = {
     "tallyqa": (
         *("tallyqa", "tallyqa-simple", "tallyqa-complex", "held-out", "cars-ood"),
