@@ -149,12 +149,13 @@ C21:
   says: Fine-tuning on the base set helps a pretrained vision-language model.
   models: [vlm]
   tests: [2-hop-ood]
-  contrasts: [{name: base vs no fine-tuning, paper: 36.0}]
+  contrasts:
+    - {name: base vs no fine-tuning, first: *base, second: {train: *base, model: vlm-as-is}, paper: 36.0}
 C22:
   says: D3 mostly helps that model further.
   models: [vlm]
   tests: *hop-tests
-  contrasts: [{name: 1-Hop Full vs base}]
+  contrasts: [*full-base]
 C23:
   says: On TallyQA, adding questions of another complexity helps.
   models: [mac]

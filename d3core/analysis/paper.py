@@ -7,6 +7,7 @@ import pandas as pd
 
 _MODELS = {
     "gpt-2": "gpt2",
+    "minigpt-v2": "vlm",
     "ns-vqa": "nsvqa",
     "vectornmnsepstem": "sepstem",
     "vectornmn": "vnmn",

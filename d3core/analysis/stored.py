@@ -88,7 +88,9 @@ def in_distribution(base: str, d3: str) -> pd.DataFrame:
         | {"minutes": run["seconds"]["training"] / 60, "parameters": run["parameters"]}
         | scores["metrics"]
         for run in run_records()
-        if not run["variant"] and run["config"]["train_set"] in (base, d3)
+        if not run["variant"]
+        and "few" not in run["config"]
+        and run["config"]["train_set"] in (base, d3)
         for scores in run["evaluations"].values()
         if (run["base"], scores["test_set"], scores["palette"]) == (base, base, "a")
     )

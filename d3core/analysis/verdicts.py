@@ -89,7 +89,7 @@ def _departures(record: Record, *, size: bool = True) -> str:
     usual = None  # on photographs, the whole base set
     if "photos" not in config:
         hops = parse_mix(config["train_set"]).base.meets_hops
-        usual = load_scale(config["scale"]).amounts(hops)["train_size"]
+        usual = load_scale(config["scale"]).amounts(hops, "few" in config)["train_size"]
     notes = record["variant"].split()
     notes += [f"train_size={config['train_size']}"] * (size and config["train_size"] != usual)
     notes += [config["precision"]] * (config["precision"] != "fp32")

@@ -3,6 +3,7 @@
 import importlib
 import inspect
 import os
+import pkgutil
 import sys
 from pathlib import Path
 
@@ -32,6 +33,8 @@ MODELS: dict[str, type[Model]] = {
     **GENERATORS,
 }
 ON_PROGRAMS = {"film-gt": "film", "mac-gt": "mac"}  # each takes the other's sizes and recipe
+# Models that are imported only when they are named.
+ELSEWHERE = dict.fromkeys(["vlm", "vlm-as-is"], "d3core.vlm.model:VisionLanguageModel")
 SYMBOLIC = "symbolic"
 # Models that train nothing of their own: each joins a generator to an executor.
 PIPELINES = {
@@ -39,6 +42,7 @@ PIPELINES = {
     "sepstem": ("two-stream", "sepstem-gt"),
     "nsvqa": ("nsvqa-parser", SYMBOLIC),
 }
+NAMES = (*MODELS, *PIPELINES, *ELSEWHERE)
 
 
 def is_users(name: object) -> bool:
@@ -65,9 +69,11 @@ def model_class(name: str) -> type[Model]:
     """A model's class; for a pipeline, its executor's. `module:Class` imports a user's own."""
     if is_users(name):
         return _users_class(name)
-    if name != SYMBOLIC and choose("model", name, [*MODELS, *PIPELINES]) in MODELS:
-        return MODELS[name]
-    return SymbolicExecutor if name == SYMBOLIC else model_class(PIPELINES[name][1])
+    if name == SYMBOLIC:
+        return SymbolicExecutor
+    if choose("model", name, NAMES) in ELSEWHERE:
+        return pkgutil.resolve_name(ELSEWHERE[name])
+    return MODELS[name] if name in MODELS else model_class(PIPELINES[name][1])
 
 
 def model_version(name: str) -> int | str:

@@ -6,6 +6,7 @@ from typing import ClassVar
 import torch.nn.functional as F
 from torch import Tensor, nn
 
+from d3core.questions.vocabulary import CLEVR, Vocabulary
 from d3core.world.scenes import Scenes
 
 
@@ -18,6 +19,7 @@ class Batch:
     question: Tensor  # (B, L) int64
     program: Tensor  # (B, P) int64, in prefix order; all padding where it is not known
     scenes: Scenes | None = None  # the front end's scene graphs, if the model `needs_scenes`
+    text: tuple[str, ...] = ()  # the questions as they were written, if the model `needs_text`
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -41,6 +43,7 @@ class ModelSizes(Architecture):
     answers: int
     visual: int  # numbers in a visual token
     grid: int  # the side of the grid that the tokens form; 0 if each is an object
+    backbone: str = ""  # the pretrained model that made the tokens, for a model built on it
 
 
 class Model(nn.Module):
@@ -50,7 +53,11 @@ class Model(nn.Module):
     sees: ClassVar[bool] = True
     reads_programs: ClassVar[bool] = False  # in place of the question
     needs_scenes: ClassVar[bool] = False
+    needs_text: ClassVar[bool] = False
+    batches_by_image: ClassVar[bool] = False  # questions about one image share work
+    front_end: ClassVar[str] = ""  # the only one that it can read, if there is such a one
     capturable: ClassVar[bool] = False  # `loss` never waits for the GPU, so CUDA may replay it
+    vocabulary: Vocabulary = CLEVR  # set once the model is made
 
     def __init__(self, sizes: ModelSizes) -> None:
         super().__init__()

@@ -15,11 +15,15 @@ from d3core.parallel import chunks, progress
 from d3core.studies.sources import Source, load_scenes, pictures
 from d3core.vision import front_ends
 from d3core.vision.detector import Detections
-from d3core.vision.seeing import FrontEnd, see_grids
+from d3core.vision.seeing import GRIDS, FrontEnd, see_grids
 from d3core.vision.visuals import Shards, Visuals
 
 _SHARD = 496  # images to a file, and so the most work that a kill can lose
-_CACHED = ("objects", "resnet")
+_CACHED = ("objects", *GRIDS)
+
+
+def _shard(front_end: FrontEnd) -> int:
+    return 20 if front_end.name == "vlm" else _SHARD  # that one takes seconds an image
 
 
 def _folder(source: Source, front_end: FrontEnd, runs: Path) -> Path:
@@ -30,11 +34,11 @@ def unseen_images(source: Source, front_end: FrontEnd, runs: Path) -> int:
     """About how many images the cache still lacks."""
     if front_end.name not in _CACHED:
         return 0
-    return uncached(source.count, _folder(source, front_end, runs))
+    return uncached(source.count, front_end, _folder(source, front_end, runs))
 
 
-def uncached(count: int, folder: Path) -> int:
-    return max(0, count - _SHARD * len(list(folder.glob("*.np?"))))
+def uncached(count: int, front_end: FrontEnd, folder: Path) -> int:
+    return max(0, count - _shard(front_end) * len(list(folder.glob("*.np?"))))
 
 
 def _read(path: Path) -> Any:
@@ -81,7 +85,7 @@ def cached_parts(
             return _read(path)
         return None
 
-    shards = chunks(len(images), _SHARD)
+    shards = chunks(len(images), _shard(front_end))
     with progress(f"perceive {label}", len(images), "images") as bar:
         parts = [shard(rows, wait=False) for rows in shards]
         return [
@@ -97,6 +101,6 @@ def load_visuals(
         return front_end.see(load_scenes(source))
     images, folder = pictures(source, front_end), _folder(source, front_end, runs)
     parts = cached_parts(images, front_end, folder, source.split, device, jobs)
-    if front_end.name == "resnet":
+    if front_end.name in GRIDS:
         return see_grids(Shards(parts))
     return front_ends.see_objects(Detections(*map(np.concatenate, zip(*parts, strict=True))))

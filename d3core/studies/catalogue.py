@@ -12,7 +12,7 @@ import yaml
 
 from d3core.datasets.mixing import parse_share
 from d3core.errors import InputError, choose
-from d3core.models import GENERATORS, ON_PROGRAMS
+from d3core.models import GENERATORS, ON_PROGRAMS, model_class
 from d3core.questions.sets import load_set
 from d3core.studies import complexity
 from d3core.studies.config import Run, plan_run
@@ -41,6 +41,7 @@ class _Experiment:
     curriculum: bool = False
     share_of_steps: float = 1
     on_programs: bool = False
+    few: bool = False
 
     def runs(self, seeds: Sequence[int], **settings: Any) -> Iterator[Run]:
         added = product(self.d3_sets, map(parse_share, self.fractions))
@@ -48,9 +49,11 @@ class _Experiment:
         models = list(self.models)
         if self.on_programs:
             models = [name for name, usual in ON_PROGRAMS.items() if usual in models]
+        if not self.few and (costly := [m for m in models if model_class(m).front_end == "vlm"]):
+            raise InputError(f"{costly[0]} is too slow for this study's data; its study is vlm")
         if models and models[0] not in GENERATORS:
             models.append("blind")
-        settings |= {"curriculum": True} if self.curriculum else {}
+        settings |= {key: True for key in ("curriculum", "few") if getattr(self, key)}
         for seed, model, mix in product(seeds, models, mixes):
             run = plan_run(model, mix, seed=seed, **settings)
             if self.share_of_steps != 1:

@@ -2,7 +2,7 @@
 #
 # The first is the main one, which a user's arguments change. Another takes from it whatever it
 # does not declare. One that declares models, sets or fractions belongs only to the default study.
-# `curriculum`, `share_of_steps` and `on_programs` change how the same models are trained.
+# `curriculum`, `share_of_steps`, `on_programs` and `few` change how the same models are trained.
 
 attribute_composition:
   pairs:
@@ -27,6 +27,10 @@ length:
 shortcuts:
   headline: *headline
   sets: *sets
+
+vlm:
+  tuned: {base: 2-hop-a, d3_sets: [1-hop-full], models: [vlm], few: true}
+  as-is: {d3_sets: [], models: [vlm-as-is]}
 
 design_choices:
   standard: {base: two-attributes, d3_sets: [0-hop], models: [mac]}

@@ -9,14 +9,13 @@ from d3core.datasets.mixing import Mix, parse_mix
 from d3core.errors import InputError, at_least, choose
 from d3core.files import StrPath, digest
 from d3core.models import GENERATORS, PIPELINES, SYMBOLIC, model_class, model_version
-from d3core.models.base import Architecture
+from d3core.models.base import Architecture, Model
 from d3core.questions import english, sampler
-from d3core.studies.scales import load_scale
+from d3core.studies.scales import Scale, load_scale
 from d3core.studies.sources import Source
 from d3core.training import trainer
 from d3core.training.devices import PRECISIONS, precision_for
 from d3core.training.steps import Recipe
-from d3core.vision.resnet import backbone_identity
 from d3core.vision.seeing import FRONT_ENDS, FrontEnd
 
 
@@ -38,6 +37,7 @@ class Run:
     parts: tuple["Run", ...] = ()  # a pipeline's generator, then its executor if that is trained
     typed: bool = False
     curriculum: bool = False  # the questions that are mixed in come first
+    few: bool = False  # it takes the scale's `few` questions and tests
 
     @property
     def vision(self) -> str:
@@ -68,6 +68,7 @@ class Run:
             },
             **(pipeline if self.parts else {}),
             **({"curriculum": True} if self.curriculum else {}),
+            **({"few": True} if self.few else {}),
         }
 
     @cached_property
@@ -94,14 +95,20 @@ def changed_recipe(
     return recipe, [f"{k}={v}" for k, v in asdict(recipe).items() if v != getattr(standard, k)]
 
 
-def _front_end(model: str, vision: str, backbone: str) -> FrontEnd:
-    kind = model_class(model)
-    choose("vision", vision, FRONT_ENDS if kind.sees else (*FRONT_ENDS, "none"))
+def _front_end(
+    kind: type[Model], vision: str | None, backbone: StrPath | None, sizes: Scale, source: Source
+) -> FrontEnd:
+    if kind.front_end:
+        choose("vision for this model", vision or kind.front_end, [kind.front_end])
+        return FrontEnd(kind.front_end, str(backbone or sizes.few["backbone"]))
+    known = FRONT_ENDS if kind.sees else (*FRONT_ENDS, "vlm", "none")
+    vision = choose("vision", vision or sizes.vision, known)
     if not kind.sees:
         return FrontEnd("none")
     if vision == "resnet" and kind.needs_scenes:  # a grid has no scene graph; D3 used the true one
         return FrontEnd("scene")
-    return FrontEnd(vision, backbone if vision == "resnet" else "")
+    usual = "resnet101" if source.features(FrontEnd("resnet")) else sizes.backbone
+    return FrontEnd(vision, str(backbone or usual) if vision == "resnet" else "")
 
 
 def plan_run(
@@ -120,27 +127,29 @@ def plan_run(
     generator: str | None = None,
     typed: bool = False,
     curriculum: bool = False,
+    few: bool = False,
     precision: str | None = None,
     device: str = "auto",
 ) -> Run:
     """The run that trains `model` on the mix `train`. What is not given comes from the scale.
 
-    `backbone` applies to the `resnet` front end; `generator` and `typed`, to models that run
-    generated programs. With `curriculum`, the questions that are mixed in take their share of the
-    steps first, and the base set the rest.
+    `backbone` applies to the `resnet` front end and to `vlm`; `generator` and `typed`, to models
+    that run generated programs. With `curriculum`, the questions that are mixed in take their share
+    of the steps first, and the base set the rest. `few` gives any model the small data of `vlm`.
     `precision` is by default bf16 if `device` is a GPU with it, else fp32.
     """
     if model == SYMBOLIC:
         raise InputError("the symbolic executor is not trained; its model is nsvqa")
     mix, sizes = parse_mix(train), load_scale(scale)
-    amounts = sizes.amounts(mix.base.meets_hops)
-    source = Source("trainA", amounts["train_scenes"], mix.base.objects, str(data or ""))
-    usual_backbone = "resnet101" if source.features(FrontEnd("resnet")) else sizes.backbone
-    front_end = _front_end(model, vision or sizes.vision, str(backbone or usual_backbone))
-    precision = choose("precision", precision or precision_for(device), PRECISIONS)
-    for name, value in {"typed": typed, "curriculum": curriculum}.items():
+    for name, value in {"typed": typed, "curriculum": curriculum, "few": few}.items():
         if not isinstance(value, bool):
             raise InputError(f"{name} must be True or False, not {value!r}")
+    kind = model_class(model)
+    few = few or kind.front_end == "vlm"
+    amounts = sizes.amounts(mix.base.meets_hops, few)
+    source = Source("trainA", amounts["train_scenes"], mix.base.objects, str(data or ""))
+    front_end = _front_end(kind, vision, backbone, sizes, source)
+    precision = choose("precision", precision or precision_for(device), PRECISIONS)
     curriculum = curriculum and len(mix.parts) > 1
 
     notes, parts, trained = [], [], model
@@ -149,18 +158,20 @@ def plan_run(
         part = partial(
             plan_run, train=mix, vision=vision, scale=scale, seed=seed, data=data, steps=steps,
             train_size=train_size, lr=lr, batch_size=batch_size, backbone=backbone,
-            curriculum=curriculum, precision=precision,
+            curriculum=curriculum, few=few, precision=precision,
         )  # fmt: skip
         parts = [part(choose("generator", generator or usual, GENERATORS))]
         parts += [] if executor == SYMBOLIC else [part(executor)]
         notes = [f"generator={generator}"] * (parts[0].model != usual) + ["typed"] * typed
         trained = parts[-1].model
     grid = front_end.name == "resnet"
-    architecture, standard = sizes.design(trained, grid, mix.base.meets_hops)
-    recipe, departures = changed_recipe(standard, steps, batch_size, lr)
+    architecture, standard = sizes.design(trained, grid, mix.base.meets_hops, few=few)
+    changes = (steps, batch_size, lr) if standard.steps else (None, None, None)
+    recipe, departures = changed_recipe(standard, *changes)
     notes += departures
-    if grid and front_end.backbone != sizes.backbone:
-        notes.append(f"backbone={backbone_identity(front_end.backbone)}")
+    if front_end.backbone not in ("", sizes.backbone, sizes.few["backbone"]):
+        notes.append(f"backbone={front_end.backbone_identity()}")
+    notes += ["few"] * few
     return Run(
         model=model,
         front_end=front_end,
@@ -178,4 +189,5 @@ def plan_run(
         parts=tuple(parts),
         typed=typed and bool(parts),
         curriculum=curriculum,
+        few=few,
     )

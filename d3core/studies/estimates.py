@@ -17,7 +17,7 @@ from d3core.studies.weights import weights_path
 
 # Core-milliseconds: rounded up from the benchmarks or, on a grid, mostly counted from the layers.
 _PER_SCENE = 0.5
-_PER_IMAGE = {"": 13, "resnet18": 50, "resnet50": 110, "resnet101": 180}
+_PER_IMAGE = {"": 13, "resnet18": 50, "resnet50": 110, "resnet101": 180, "vlm": 4000}
 _PER_SAMPLE = {  # on objects and on a grid at book scale, and on a grid at paper scale
     "blind": (0.09, 0.09, 4),
     "film": (0.25, 2.5, 180),
@@ -28,6 +28,8 @@ _PER_SAMPLE = {  # on objects and on a grid at book scale, and on a grid at pape
     "single-stream": (0.4, 0.4, 10),
     "two-stream": (0.8, 0.8, 20),
     "nsvqa-parser": (0.3, 0.3, 10),
+    "vlm": (400, 400, 400),
+    "vlm-as-is": (400, 400, 400),
 }
 
 
@@ -50,7 +52,7 @@ def _unseen_photos(todo: Sequence[AnyRun], runs: StrPath) -> list[tuple[str, int
     return [
         (
             eye.backbone,
-            uncached(len(load_corpus(run.download, runs).images), image_cache(run, runs)),
+            uncached(len(load_corpus(run.download, runs).images), eye, image_cache(run, runs)),
         )
         for eye, run in seeing.items()
         if run.download.folder
@@ -65,7 +67,10 @@ def estimate_minutes(todo: Sequence[AnyRun], runs: StrPath, jobs: int = 1) -> fl
         if isinstance(run, Run)
         for source in (run.source, *(exam.source for exam in exams_for(run)))
     }
-    unseen = [(eye.backbone, unseen_images(source, eye, Path(runs))) for source, eye in needed]
+    unseen = [
+        ("vlm" if eye.name == "vlm" else eye.backbone, unseen_images(source, eye, Path(runs)))
+        for source, eye in needed
+    ]
     total = sum(_milliseconds(run, runs) for run in todo) + sum(
         _PER_IMAGE.get(backbone, _PER_IMAGE["resnet101"]) * count
         for backbone, count in unseen + _unseen_photos(todo, runs)

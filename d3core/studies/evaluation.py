@@ -35,6 +35,7 @@ class Exam:
     questions: QuestionSet
     source: Source
     size: int
+    shuffled: bool = True  # it is also taken with other scenes' images
 
     @property
     def palette(self) -> str:
@@ -50,16 +51,21 @@ def exams_for(run: Run, extra: Sequence[str] = ()) -> list[Exam]:
     """The run's base set, that set's `tests` and any `extra` sets, each in both palettes.
 
     The first is the in-distribution test. A base that lists no tests takes those of `2-hop-a`.
+    A run on `few` questions has only that test on palette A, and the scale's choice on B.
     """
     base, scale = run.train.base, load_scale(run.scale)
-    sets = {base.name: base}
-    for declared in map(load_set, (*(base.tests or load_set("2-hop-a").tests), *extra)):
+    amounts = scale.amounts(base.meets_hops, run.few)
+    tests = base.tests or load_set("2-hop-a").tests
+    tests = [name for name in tests if name in amounts.get("tests", ())] or tests
+    sets = {} if run.few else {base.name: base}
+    for declared in map(load_set, (*tests, *extra)):
         sets.setdefault(declared.name, declared)
-    count = scale.amounts(base.meets_hops)["test_scenes"]
-    sources = [Source(split, count, base.objects, run.source.data) for split in ("valA", "valB")]
-    return [
-        Exam(declared, source, scale.test_size) for source in sources for declared in sets.values()
-    ]
+    count = amounts["test_scenes"]
+    a, b = (Source(split, count, base.objects, run.source.data) for split in ("valA", "valB"))
+    if run.few:
+        others = (Exam(s, b, amounts["test_size"], shuffled=False) for s in sets.values())
+        return [Exam(base, a, amounts["check_size"]), *others]
+    return [Exam(s, source, scale.test_size) for source in (a, b) for s in sets.values()]
 
 
 def exam_questions(exam: Exam) -> Questions:
@@ -87,7 +93,9 @@ def store_exam(exam: Exam, runs: Path) -> None:
 
 
 def examples_of(questions: Questions, visuals: Visuals, device: torch.device) -> Examples:
-    return Examples(visuals, questions.scene_rows, questions.words, questions.programs, device)
+    return Examples(
+        visuals, questions.scene_rows, questions.words, questions.programs, device, questions.text
+    )
 
 
 def percent(flags: np.ndarray) -> float:
@@ -102,10 +110,10 @@ def accuracy(model: Model, examples: Examples, questions: Questions) -> float:
 
 
 def _answer_scores(
-    model: Model, questions: Questions, visuals: Visuals, device: torch.device
+    model: Model, questions: Questions, visuals: Visuals, device: torch.device, shuffle: bool
 ) -> tuple[dict[str, float], np.ndarray]:
     predicted = shuffled = predict(model, examples_of(questions, visuals, device))
-    if model.sees:  # every scene takes the image of another
+    if model.sees and shuffle:  # every scene takes the image of another
         order = generator(0, "shuffled images").permutation(len(visuals))
         others = np.roll(order, 1)[np.argsort(order)]
         swapped = replace(questions, scene_rows=others[questions.scene_rows])
@@ -115,13 +123,14 @@ def _answer_scores(
     metrics = {
         "accuracy": percent(predicted == questions.answers),
         "wrong_type": percent(mistyped),
-        "accuracy_shuffled": percent(shuffled == questions.answers),
     }
+    if shuffle:
+        metrics["accuracy_shuffled"] = percent(shuffled == questions.answers)
     return metrics, predicted
 
 
 def evaluate(
-    model: Model, questions: Questions, visuals: Visuals, device: torch.device
+    model: Model, questions: Questions, visuals: Visuals, device: torch.device, shuffle: bool = True
 ) -> dict[str, Any]:
     """Metrics, and each question's answer or whether its program was exact, or both."""
     scores: dict[str, Any] = {"n": len(questions), "digest": questions.digest(), "metrics": {}}
@@ -135,5 +144,5 @@ def evaluate(
         if not isinstance(model, Pipeline):
             return scores
         model, questions = model.executor, replace(questions, programs=programs)
-    metrics, predicted = _answer_scores(model, questions, visuals, device)
+    metrics, predicted = _answer_scores(model, questions, visuals, device, shuffle)
     return scores | {"metrics": metrics | scores["metrics"], "predictions": pack(predicted)}

@@ -3,7 +3,7 @@
 import time
 from collections.abc import Callable, Sequence
 from dataclasses import asdict
-from functools import cache
+from functools import cache, partial
 from pathlib import Path
 from typing import cast
 
@@ -62,8 +62,10 @@ def new_model(
     visuals: Visuals,
     seed: int,
     vocabulary: Vocabulary = CLEVR,
+    backbone: str = "",
 ) -> Model:
     torch.manual_seed(stream_key(seed, "weights"))
+    kind = model_class(name)
     sizes = ModelSizes(
         **asdict(architecture),
         words=len(vocabulary.question),
@@ -71,8 +73,11 @@ def new_model(
         answers=len(vocabulary.answer),
         visual=visuals.tokens.shape[2],
         grid=visuals.grid,
+        backbone=backbone if kind.front_end else "",
     )
-    return model_class(name)(sizes)
+    model = kind(sizes)
+    model.vocabulary = vocabulary
+    return model
 
 
 def training_questions(run: Run) -> Questions:
@@ -90,7 +95,11 @@ def _train(
     run: Run, path: Path, exam: Exam, see: Callable[[Source], Visuals], device: torch.device
 ) -> tuple[Model, Record]:
     started = time.monotonic()
-    model = new_model(run.model, run.architecture, see(exam.source), run.seed).to(device)
+    model = new_model(
+        run.model, run.architecture, see(exam.source), run.seed, backbone=run.front_end.backbone
+    ).to(device)
+    if not run.recipe.steps:
+        return model, {"distinct_questions": 0, "seconds": {"data": 0, "training": 0}, "curve": []}
     held_out = exam_questions(exam)[:CURVE_QUESTIONS]
     validation = examples_of(held_out, see(exam.source), device)
     # A user's model that is wrong shows it here, before the long work.
@@ -99,6 +108,7 @@ def _train(
     questions = training_questions(run)
     examples = examples_of(questions, see(run.source), device)
     prepared = time.monotonic() - started
+    validate = partial(evaluation.accuracy, examples=validation, questions=held_out)
     history = fit(
         model,
         examples,
@@ -107,7 +117,7 @@ def _train(
         run.seed,
         precision=run.precision,
         first=mixed_in(run.train, run.train_size, run.seed) if run.curriculum else None,
-        validate=lambda model: evaluation.accuracy(model, validation, held_out),
+        validate=None if run.few else validate,  # it would take longer than the training
         checkpoint=weights_path(path).with_suffix(".checkpoint"),
         label=str(run),
     )
@@ -203,7 +213,7 @@ def carry_out(
             for key in [key for key, old in scores.items() if about.items() <= old.items()]:
                 del scores[key]  # an earlier declaration of a set with this name
             scores[exam.key] = about | evaluation.evaluate(
-                model.to(where), exam_questions(exam), see(exam.source), where
+                model.to(where), exam_questions(exam), see(exam.source), where, exam.shuffled
             )
         write_record(path, record)
         weights_path(path).with_suffix(".checkpoint").unlink(missing_ok=True)

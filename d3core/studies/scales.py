@@ -23,17 +23,19 @@ class Scale:
     models: dict[str, dict[str, Any]]
     grid: dict[str, dict[str, Any]]
     photos: dict[str, dict[str, Any]]
+    few: dict[str, Any]
 
-    def amounts(self, hops: bool) -> dict[str, Any]:
-        return self.data if hops else self.no_hops
+    def amounts(self, hops: bool, few: bool = False) -> dict[str, Any]:
+        return self.few if few else self.data if hops else self.no_hops
 
     def design(
-        self, model: str, grid: bool, hops: bool = True, photos: bool = False
+        self, model: str, grid: bool, hops: bool = True, photos: bool = False, few: bool = False
     ) -> tuple[Architecture, Recipe]:
         settings: dict[str, Any] = {}
-        for table in [self.models] + [self.grid] * grid + [self.photos] * photos:
+        tables = [self.grid] * grid + [self.photos] * photos + [self.few["models"]] * few
+        for table in [self.models, *tables]:
             settings |= table.get("all", {}) | table.get(ON_PROGRAMS.get(model, model), {})
-        if not hops:
+        if not (hops or few):
             settings["steps"] = round(settings["steps"] * self.no_hops["share_of_steps"])
         sizes = {field.name: settings.pop(field.name) for field in fields(Architecture)}
         return Architecture(**sizes), Recipe(**settings)

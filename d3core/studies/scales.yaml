@@ -3,6 +3,9 @@
 # A user's own model has only those under `all`.
 # `no_hops` applies when the base set has no hops and names its own tests: a scene supplies few such
 # questions, and they are soon learnt. `test_scenes` is for each palette.
+# `few` is for the vision-language model, and any model that is set beside it. Such a run is scored
+# on `check_size` questions in distribution, and on `tests` (by default, all) with palette B alone.
+# That model's width is the rank of its adapters. Its pool is an epoch, which is sorted by image.
 
 smoke:
   vision: objects
@@ -20,6 +23,11 @@ smoke:
     all: {width: 16, depth: 1, batch_size: 16}
     film: {pool: 1}
   photos: {}
+  few:
+    {train_scenes: 8, train_size: 16, test_scenes: 4, test_size: 12, check_size: 8,
+     tests: [2-hop-ood], backbone: &smol HuggingFaceTB/SmolVLM-256M-Instruct,
+     models: {vlm: {width: 4, steps: 2, batch_size: 8, lr: 0.001, optimiser: adamw},
+              vlm-as-is: &as-is {width: 1, steps: 0}}}
 
 book:
   vision: objects
@@ -46,6 +54,18 @@ book:
   photos:
     blind: {steps: 300, batch_size: 128}
     single-stream: {steps: 1000}
+  few:
+    train_scenes: 160
+    train_size: 1600
+    test_scenes: 60
+    test_size: 300
+    check_size: 100
+    tests: [2-hop-ood]
+    backbone: *smol
+    models:
+      blind: {steps: 100, batch_size: 64}
+      vlm: {width: 16, steps: 100, batch_size: 16, lr: 0.001, optimiser: adamw, pool: 100000}
+      vlm-as-is: *as-is
 
 # Steps, batch size and rate are the D3 paper's. Sizes, weight decay and clipping are those of the
 # CLOSURE and NS-VQA code. The book's page on models says what neither gives.
@@ -70,3 +90,15 @@ paper:
     nsvqa-parser: {depth: 2, steps: 20000, lr: 0.0007}
   grid: {}
   photos: {}
+  few:  # MiniGPT-v2's own recipe, but with a linear decay
+    train_scenes: 70000
+    train_size: 600000
+    test_scenes: 15000
+    test_size: 30000
+    check_size: 30000
+    tests: []
+    backbone: *smol
+    models:
+      vlm: {width: 64, steps: 50000, batch_size: 6, lr: 0.00001, optimiser: adamw,
+            weight_decay: 0.05}
+      vlm-as-is: *as-is

@@ -11,7 +11,7 @@ from d3core.datasets.images import list_images
 from d3core.datasets.scene_files import read_scenes
 from d3core.errors import InputError
 from d3core.files import file_digest
-from d3core.vision.seeing import FrontEnd, Pictures
+from d3core.vision.seeing import GRIDS, FrontEnd, Pictures
 from d3core.world import renderer, sampler
 from d3core.world.scenes import Scenes
 
@@ -48,7 +48,7 @@ class Source:
         versions = front_end.versions()
         if path := self.features(front_end):
             versions["features"] = features_digest(path)
-        if front_end.name in ("objects", "resnet") and not self.data:
+        if front_end.name in ("objects", *GRIDS) and not self.data:
             versions["renderer"] = renderer.VERSION
         return versions
 

@@ -89,7 +89,7 @@ def load_trained(path: StrPath, own: str | None = None) -> Trained:
                 raise InputError(f"it was trained with another front end: {about['versions']}")
             model = _build(about, own if is_users(about["model"]) else None)
             model.load_state_dict(safetensors.torch.load_file(path))
-            vocabulary = Vocabulary.from_json(about["vocabulary"])
+            vocabulary = model.vocabulary = Vocabulary.from_json(about["vocabulary"])
         except (SafetensorError, KeyError, TypeError, RuntimeError, json.JSONDecodeError) as error:
             raise InputError(f"not the weights of a run, or damaged: {error!r:.100}") from error
     return Trained(about["model"], model.eval(), front_end, vocabulary)

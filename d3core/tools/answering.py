@@ -130,6 +130,7 @@ def answer_questions(
         programs = _programs(file, positions, vocabulary.program)
     else:
         words = _words(file, positions, vocabulary.question)
+    texts = np.array([str(file.records[p].get("question")) for p in positions], object)
     needed, image_rows = np.unique(rows[positions], return_inverse=True)
     answers = np.zeros(len(positions), np.int64)
     with progress("answer", len(positions), "questions") as bar:
@@ -143,7 +144,12 @@ def answer_questions(
                 )
             asked = (part.start <= image_rows) & (image_rows < part.stop)
             examples = Examples(
-                visuals, image_rows[asked] - part.start, words[asked], programs[asked], where
+                visuals,
+                image_rows[asked] - part.start,
+                words[asked],
+                programs[asked],
+                where,
+                texts[asked].__getitem__,
             )
             answers[asked] = predict(network, examples)
             bar.update(len(examples))

@@ -5,7 +5,7 @@ from typing import Any
 
 from d3core.errors import InputError
 from d3core.files import StrPath, located
-from d3core.models import MODELS, PIPELINES
+from d3core.models import NAMES
 from d3core.studies.catalogue import AnyRun
 from d3core.studies.config import plan_run
 from d3core.studies.evaluation import percent
@@ -20,7 +20,7 @@ def replan(record: Record, **given: Any) -> AnyRun:
     """The run that a record describes. `given` are the arguments of `plan_run` that it cannot
     supply: a user's files and model."""
     config = record["config"]
-    if "model" not in given and config["model"] not in (*MODELS, *PIPELINES):
+    if "model" not in given and config["model"] not in NAMES:
         raise InputError(f"its model is a user's own; name it to load it: {config['model']!r}")
     notes = dict(note.partition("=")[::2] for note in record["variant"].split())
     numbers = {"steps": int, "batch_size": int, "lr": float}
@@ -29,7 +29,7 @@ def replan(record: Record, **given: Any) -> AnyRun:
         | {"train": config["train_set"], "train_size": config["train_size"]}
         | {key: kind(notes[key]) for key, kind in numbers.items() if key in notes}
         | {key: notes[key] for key in ("generator", "backbone") if key in notes}
-        | {key: key in notes for key in ("typed", "curriculum")}
+        | {key: key in notes for key in ("typed", "curriculum", "few")}
     )
     settings |= given
     photos = config.get("photos")

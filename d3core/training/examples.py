@@ -1,6 +1,6 @@
 """Questions and their images, held on the device and cut into batches."""
 
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 
 import numpy as np
 import torch
@@ -39,7 +39,8 @@ def _resident(visuals: Visuals, questions: int, device: torch.device) -> Tensor 
 
 
 class Examples:
-    """`image_rows` says which of the `visuals` each question is about."""
+    """`image_rows` says which of the `visuals` each question is about, and `text` gives the
+    question of a row as it was written."""
 
     def __init__(
         self,
@@ -48,8 +49,10 @@ class Examples:
         words: np.ndarray,
         programs: np.ndarray,
         device: torch.device,
+        text: Callable[[int], str] | None = None,
     ) -> None:
         self.visuals, self.host_image_rows, self.device = visuals, image_rows, device
+        self.text = text
         self.visual = _resident(visuals, len(words), device)
         # Spare padding, so that a batch's lengths can be rounded up.
         self.words, self.programs = (
@@ -65,7 +68,14 @@ class Examples:
     def __len__(self) -> int:
         return len(self.lengths)
 
-    def batch(self, rows: np.ndarray, *, scenes: bool = False, few_shapes: bool = False) -> Batch:
+    def batch(
+        self,
+        rows: np.ndarray,
+        *,
+        scenes: bool = False,
+        text: bool = False,
+        few_shapes: bool = False,
+    ) -> Batch:
         """With `few_shapes`, lengths are rounded up, so that few CUDA graphs serve all batches."""
         objects, words, steps = self.lengths[rows].max(0).clip(min=1).tolist()
         if few_shapes:
@@ -82,9 +92,12 @@ class Examples:
             question=self.words[chosen, :words].long(),
             program=self.programs[chosen, :steps].long(),
             scenes=self.visuals.scenes[host_images] if scenes and self.visuals.scenes else None,
+            text=tuple(map(self.text, rows.tolist())) if text and self.text else (),
         )
 
     def _cost(self, model: Model) -> np.ndarray:
+        if model.batches_by_image:
+            return self.host_image_rows
         return self.lengths[:, 2 if model.reads_programs else 1]
 
     def schedule(
@@ -116,4 +129,4 @@ class Examples:
         order = np.argsort(self._cost(model), kind="stable")
         scenes = any(part.needs_scenes for part in model.modules() if isinstance(part, Model))
         for part in chunks(len(order), 64 if self.visuals.grid else 256):
-            yield order[part], self.batch(order[part], scenes=scenes)
+            yield order[part], self.batch(order[part], scenes=scenes, text=model.needs_text)

@@ -16,8 +16,8 @@ from d3core.training.muon import muon_and_adamw, set_rates
 class Recipe:
     steps: int
     batch_size: int
-    lr: float  # Adam's constant rate, or Muon's peak rate, of which AdamW takes half
-    optimiser: str = "muon"  # or "adam"
+    lr: float  # Adam's constant rate, or the peak rate; beside Muon, AdamW takes half
+    optimiser: str = "muon"  # or "adam", or "adamw", which has Muon's warm-up and decay
     weight_decay: float = 0.05
     clip: float = 1.0  # the largest norm of the gradient; 0 for no limit
     pool: int = 16  # batches whose questions are sorted by length together
@@ -45,12 +45,12 @@ class Stepper:
         if recipe.optimiser == "muon":
             self.optimisers = muon_and_adamw(model, recipe.lr, recipe.lr / 2, recipe.weight_decay)
         else:
-            decay = recipe.weight_decay
+            kind = torch.optim.Adam if recipe.optimiser == "adam" else torch.optim.AdamW
             self.optimisers = [
-                torch.optim.Adam(self.weights, recipe.lr, weight_decay=decay, fused=True)
+                kind(self.weights, recipe.lr, weight_decay=recipe.weight_decay, fused=True)
             ]
         self.total = torch.zeros((), device=self.device)
-        self.captures = self.device.type == "cuda" and model.capturable
+        self.captures = self.device.type == "cuda" and model.capturable and not model.needs_text
         self._graphs: dict[object, tuple[tuple[Tensor, ...], Callable[[], None]]] = {}
         self._memory = torch.cuda.graph_pool_handle() if self.captures else None
 
@@ -88,12 +88,13 @@ class Stepper:
         replay()
 
     def __call__(self, step: int, rows: np.ndarray) -> None:
-        batch = self.examples.batch(rows, scenes=self.model.needs_scenes, few_shapes=self.captures)
+        needs = {"scenes": self.model.needs_scenes, "text": self.model.needs_text}
+        batch = self.examples.batch(rows, **needs, few_shapes=self.captures)
         answers = to_device(self.answers[rows].astype(np.int64), self.device)
         (self._replay if self.captures else self._gradients)(batch, answers)
         if self.recipe.clip:
             torch.nn.utils.clip_grad_norm_(self.weights, self.recipe.clip, foreach=True)
-        if self.recipe.optimiser == "muon":
+        if self.recipe.optimiser != "adam":
             set_rates(self.optimisers, step, self.recipe.steps)
         for optimiser in self.optimisers:
             optimiser.step()

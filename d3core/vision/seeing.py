@@ -1,6 +1,7 @@
 """Any front end, on any kind of input."""
 
 import math
+import pkgutil
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from pathlib import Path
@@ -10,11 +11,14 @@ import numpy as np
 from d3core.datasets.feature_files import FeatureRows
 from d3core.datasets.gqa_features import GQA_FEATURES, GQAFeatures
 from d3core.errors import InputError
+from d3core.files import digest, file_digest
 from d3core.vision import detector, front_ends, resnet
 from d3core.vision.visuals import Shards, Visuals
 from d3core.world.scenes import Scenes
 
 FRONT_ENDS = ("objects", "scene", "resnet")
+GRIDS = ("resnet", "vlm")  # `vlm` is the vision tower of the model of that name
+_TOWER, _TOWER_VERSION = "d3core.vlm.pretrained:image_tokens", 1
 Pictures = Scenes | Sequence[Path] | FeatureRows
 
 
@@ -24,13 +28,22 @@ def see_grids(tokens: np.ndarray | Shards) -> Visuals:
 
 @dataclass(frozen=True)
 class FrontEnd:
-    name: str  # one of FRONT_ENDS or GQA_FEATURES, or "none"
-    backbone: str = ""  # for `resnet`
+    name: str  # one of FRONT_ENDS, GRIDS or GQA_FEATURES, or "none"
+    backbone: str = ""  # for GRIDS
+
+    def backbone_identity(self) -> str:
+        """The backbone's name, or a digest of a user's own files."""
+        if self.name == "resnet":
+            return resnet.backbone_identity(self.backbone)
+        if not (folder := Path(self.backbone)).is_dir():
+            return self.backbone
+        return digest([file_digest(path) for path in sorted(folder.iterdir()) if path.is_file()])
 
     def versions(self) -> dict[str, int | str]:
         """What stands for its code and weights in a run's name."""
-        if self.name == "resnet":
-            return {"resnet": resnet.VERSION, "backbone": resnet.backbone_identity(self.backbone)}
+        if self.name in GRIDS:
+            version = resnet.VERSION if self.name == "resnet" else _TOWER_VERSION
+            return {self.name: version, "backbone": self.backbone_identity()}
         versions: dict[str, int | str] = (
             {} if self.name == "none" else {"front_end": front_ends.VERSION}
         )
@@ -41,6 +54,8 @@ class FrontEnd:
     ) -> Iterator[np.ndarray]:
         if isinstance(source, FeatureRows | GQAFeatures):
             return source.grids()
+        if self.name == "vlm":
+            return pkgutil.resolve_name(_TOWER)(source, self.backbone, device, jobs)
         return resnet.grids(source, resnet.load_resnet(self.backbone, device), jobs)
 
     def see(self, source: Pictures, device: str = "cpu", jobs: int | None = None) -> Visuals:
@@ -49,10 +64,10 @@ class FrontEnd:
             return front_ends.see_nothing(len(source))
         if self.name in GQA_FEATURES:
             raise InputError(f"a run on {self.name} features cannot be shown other images")
-        if self.name == "resnet":
-            return see_grids(np.concatenate(list(self.grids(source, device, jobs))))
-        if isinstance(source, FeatureRows):
+        if isinstance(source, FeatureRows) and self.name != "resnet":
             raise InputError(f"{source.path}: features suit the resnet front end, not {self.name}")
+        if self.name in GRIDS or isinstance(source, FeatureRows):
+            return see_grids(np.concatenate(list(self.grids(source, device, jobs))))
         if self.name == "scene" and isinstance(source, Scenes):
             return front_ends.see_scenes(source)
         found = front_ends.detect(source, front_ends.shipped_detector(device), jobs=jobs)
