@@ -90,7 +90,8 @@ def _departures(record: Record, *, size: bool = True) -> str:
     if "photos" not in config:
         hops = parse_mix(config["train_set"]).base.meets_hops
         usual = load_scale(config["scale"]).amounts(hops, "few" in config)["train_size"]
-    notes = record["variant"].split()
+    notes = [note for note in record["variant"].split() if note != "few"]
+    notes += ["few"] * ("few" in config)
     notes += [f"train_size={config['train_size']}"] * (size and config["train_size"] != usual)
     notes += [config["precision"]] * (config["precision"] != "fp32")
     return " ".join(notes)

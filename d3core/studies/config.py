@@ -171,7 +171,7 @@ def plan_run(
     notes += departures
     if front_end.backbone not in ("", sizes.backbone, sizes.few["backbone"]):
         notes.append(f"backbone={front_end.backbone_identity()}")
-    notes += ["few"] * few
+    notes += ["few"] * (few and not kind.front_end)
     return Run(
         model=model,
         front_end=front_end,
