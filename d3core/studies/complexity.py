@@ -20,7 +20,7 @@ SIMPLEST, THIRDS, HARDEST = "4:2:0", "2:2:2", "0:2:4"
 REPEATED = (SIMPLEST, THIRDS, HARDEST)  # the others take only the first seed
 RELEASED = (*REPEATED, "4:1:1", "2:4:0", "2:3:1", "1:4:1", "1:3:2", "1:2:3", "0:4:2")
 RATIO = 6  # of the large budget to the small one
-GROWTH = (Fraction(1, 24), Fraction(1, 6), Fraction(1, 2), 1, 2)  # of the large budget
+GROWTH = (Fraction(1, 6), Fraction(1, 2), 1, 2, 6)  # of the large budget
 
 
 def mixture(text: str) -> Mix:
@@ -48,7 +48,7 @@ def _budgets(budgets: Sequence[str], train_size: int | None, scale: str) -> list
         raise InputError(f"budgets must be whole numbers, as in 50000,300000, not {budgets!r:.80}")
     if budgets:
         return sorted({at_least("a budget", int(budget), 1) for budget in budgets})
-    usual = load_scale(scale).data["train_size"]
+    usual = load_scale(scale).large_budget
     large = at_least("train_size", usual if train_size is None else train_size, RATIO)
     return [large // RATIO, large]
 

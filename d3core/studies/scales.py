@@ -18,6 +18,7 @@ class Scale:
     vision: str  # the usual front end
     backbone: str
     test_size: int
+    large_budget: int  # of questions, in the study of complexity
     data: dict[str, Any]
     no_hops: dict[str, Any]
     models: dict[str, dict[str, Any]]

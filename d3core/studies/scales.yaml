@@ -11,6 +11,7 @@ smoke:
   vision: objects
   backbone: resnet18
   test_size: 100
+  large_budget: 1000
   data: {train_scenes: 150, train_size: 1000, test_scenes: 50}
   no_hops: {train_scenes: 75, train_size: 500, test_scenes: 50, share_of_steps: 1}
   models:
@@ -33,6 +34,7 @@ book:
   vision: objects
   backbone: resnet18
   test_size: 5000
+  large_budget: 50000
   data: {train_scenes: 20000, train_size: 300000, test_scenes: 1000}
   no_hops: {train_scenes: 10000, train_size: 75000, test_scenes: 2000, share_of_steps: 0.25}
   models:
@@ -73,6 +75,7 @@ paper:
   vision: resnet
   backbone: resnet101
   test_size: 30000
+  large_budget: 600000
   data: {train_scenes: 70000, train_size: 600000, test_scenes: 15000}
   no_hops: {train_scenes: 70000, train_size: 125000, test_scenes: 15000, share_of_steps: 1}
   models:
