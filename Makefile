@@ -1,11 +1,13 @@
 PYTHON ?= python3
 RUNS ?= runs/quickstart
 BIN := .venv/bin
+PYTEST := $(BIN)/pytest --numprocesses auto --maxprocesses 4 --dist loadfile
 PAGES := $(wildcard notebooks/*.py book/*.py)
-BOOK := _config.yml _toc.yml $(shell find book notebooks -type f \
-	\( -name '*.md' -o -name '*.ipynb' -o -name '*.css' -o -name charts.js \) -not -path '*/.*')
+BOOK := _config.yml _toc.yml scripts/book_extension.py $(shell find book notebooks -type f \
+	\( -name '*.md' -o -name '*.ipynb' -o -name '*.css' -o -name '*.bib' -o -name charts.js \) \
+	-not -path '*/.*')
 
-.PHONY: run test lint book notebooks setup
+.PHONY: run test test-all lint book notebooks setup
 .DELETE_ON_ERROR:
 .NOTPARALLEL:
 
@@ -13,12 +15,17 @@ run: book  ## Build the book, then train the headline pair of models from nothin
 	@$(BIN)/d3 quickstart --runs '$(RUNS)'
 
 test: lint book  ## Everything that CI checks.
-	$(BIN)/pytest --nbval --nbval-current-env --nbval-sanitize-with tests/nbval.cfg \
-		--numprocesses auto --maxprocesses 4 --dist loadfile tests $(PAGES:.py=.ipynb)
+	$(PYTEST) --nbval --nbval-current-env --nbval-sanitize-with tests/nbval.cfg \
+		tests $(PAGES:.py=.ipynb)
+
+test-all: test  ## That, and the slow checks: installed copies, conda, vlm and publishing.
+	$(BIN)/pip install --quiet --constraint constraints.txt --editable '.[vlm]'
+	$(PYTEST) -m slow tests
 
 lint: setup
 	$(BIN)/ruff check .
 	$(BIN)/ruff format --check .
+	$(BIN)/lint-imports --no-cache
 	$(BIN)/mypy
 
 book: _build/.built  ## Build the book from the stored notebooks. Nothing is trained.
@@ -28,6 +35,7 @@ notebooks: setup  ## Execute the stored notebooks again, with their default para
 	@for page in $(PAGES); do \
 		(cd $$(dirname $$page) && ../$(BIN)/d3 notebook ../$$page --out ../$${page%.py}.ipynb) || exit; \
 	done
+	@$(BIN)/python scripts/headline.py book/_static/headline.svg
 
 setup: .venv/.installed .venv/.compiled
 

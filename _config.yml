@@ -7,7 +7,9 @@ execute:
   execute_notebooks: "off"  # pages show stored outputs; `make notebooks` does the running
 parse:
   myst_enable_extensions: [colon_fence, dollarmath]
+bibtex_bibfiles: [book/references.bib]
 sphinx:
+  local_extensions: {book_extension: scripts}
   recursive_update: true
   config:
     html_static_path: [book/_static]

@@ -13,10 +13,17 @@ parts:
       - file: notebooks/complexity_distribution.ipynb
       - file: notebooks/shortcuts.ipynb
       - file: notebooks/design_choices.ipynb
+      - file: notebooks/vlm.ipynb
       - file: book/real_clevr.ipynb
       - file: notebooks/tallyqa.ipynb
       - file: notebooks/gqa.ipynb
+  - caption: Conclusions
+    chapters:
       - file: book/claims.ipynb
+      - file: book/limits.ipynb
+      - file: book/departures
+      - file: book/compute.ipynb
+      - file: book/cite
   - caption: Manual
     chapters:
       - file: book/manual/commands

@@ -22,6 +22,7 @@ from d3core.analysis.stored import (
     detector_table,
     generation_table,
     learning_table,
+    scaling_table,
     speed_table,
     split_table,
     stored_benchmark,
@@ -36,6 +37,17 @@ prose(
     {generation["sizes"]["memory_questions"]:,} questions on {generation["sizes"]["scenes"]:,} scenes
     and writing them with `d3 questions` peaks at {generation["peak_mib"]} MiB, Python included."""
 )
+
+# %% [markdown]
+# ## At ten times the size
+#
+# Each job is done at the book's amounts and at ten times those, in a fresh process whose start is
+# counted. *Generate* draws the scenes and a D3 training set. *Perceive* renders and detects a
+# fortieth of those scenes. *Train* is a whole run of `mac` with the `scene` front end, data and
+# scoring included, for a fiftieth of the steps. A ratio under ten means slower growth than the job's.
+
+# %% tags=["hide-input"]
+scaling_table(stored_benchmark("scaling"))
 
 # %% [markdown]
 # ## Splitting GQA

@@ -33,15 +33,12 @@
 # | `single-stream` | CLOSURE's program generator: an LSTM decoder with attention. |
 # | `two-stream` | Two such networks that share nothing. One writes operations (`filter`) and decides the length; the other, the best parameter (`gray`) that the operation allows. |
 # | `vnmn`, `sepstem` | The `two-stream` run's programs, executed by the `-gt` run of the same data and seed. |
+# | `vlm`, `vlm-as-is` | A [pretrained vision-language model](../notebooks/vlm.ipynb), fine-tuned or not. |
 # | `nsvqa` (Yi et al., 2018) | Its own parser (`nsvqa-parser`), trained on programs without REINFORCE, and a symbolic executor. It runs on the front end's scene graphs: detected ones with `objects`, and true ones, as in the paper, otherwise. A description that fits several objects means the first; a program that fails is wrong. |
 #
 # Decoding is greedy. With `typed`, it is held to tokens that complete a well-typed program. The
 # module networks run any program, trees included, and all the programs of a batch advance together.
-#
-# The paper leaves some things open, and these are our choices: GPT-2 small's sizes, the way that its
-# inputs are joined, and its 500,000 steps; the design of the two streams; SepStem's eight groups;
-# and the numbers of questions. NS-VQA's decoder starts from the encoder's final outputs with an empty
-# cell state. At paper scale the generators take their reference code's rate and steps.
+# [Departures](departures.md) lists what the paper leaves open, and what we chose.
 #
 # ## Do they learn?
 #

@@ -30,7 +30,7 @@ prose(
 )
 
 # %% [markdown]
-# Bars are means over the seeds.
+# Bars are means over the seeds, and a whisker spans the 95% intervals of all three.
 
 # %% tags=["hide-input"]
 real_images_chart(record)

@@ -96,21 +96,4 @@ def measure(name: str) -> dict[str, object]:
 Table(pd.DataFrame(map(measure, built_in_sets())))
 
 # %% [markdown]
-# ## Where the paper and its code differ
-#
-# The authors released their question generator. Where it disagrees with the paper, or either is
-# silent, we read them as follows.
-#
-# | Matter | Paper | Code | Here |
-# |---|---|---|---|
-# | Two attributes: existence uses | colour, shape | material, shape | material, shape; `two-attributes-cs` has the other reading |
-# | Two attributes: how many | two | none to two | two |
-# | 0-Hop: which attributes | colour, size, shape | all four | all four |
-# | 0-Hop A: how many | one | none to two | one |
-# | 1-Hop A and B: how many | as 2-Hop A | one | one |
-# | 3-Hop Full: how many | any | one | one |
-# | OOD questions within one group | not mentioned | masked when scoring | never generated |
-# | Comparison scenes | 3 to 5 objects | yield only two of the four types | 2 to 5 objects, since size or material tells two objects apart only if there is no third |
-# | Compared objects | different | may be the same | different |
-# | Comparison by unlike descriptions | not mentioned | a second generator | not built; no result uses it |
-# | Mixtures of complexity | numbered | numbered otherwise | named by their shares |
+# Where the paper and its released generator disagree, [Departures](departures.md) gives our reading.

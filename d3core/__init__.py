@@ -38,6 +38,7 @@ _MODULES = {
     "tools.detector_training": ("train_detector",),
     "tools.look_fitting": ("fit_look",),
     "tools.training_benchmarks": ("benchmark_learning", "benchmark_speed"),
+    "tools.scaling": ("benchmark_scaling",),
     "tools.photo_benchmarks": ("benchmark_nouns", "benchmark_split"),
     "tools.benchmarks": ("benchmark_detector", "benchmark_generation", "benchmark_real_images"),
 }

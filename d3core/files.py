@@ -1,5 +1,6 @@
 """Reading JSON, and writing files so that none is ever seen half written."""
 
+import gc
 import hashlib
 import json
 import os
@@ -16,17 +17,36 @@ from d3core.errors import InputError
 
 StrPath = str | os.PathLike[str]
 Header = dict[str, Any] | None  # the keys beside a file's list of records; None for a bare list
+LARGEST_FILE = 4 * 2**30  # bytes that are read whole; CLEVR's largest file has under 1 GiB
+DEEPEST = 64  # levels of nesting; the public data sets have under ten
+
+
+def read_whole(path: StrPath, largest: int = LARGEST_FILE) -> bytes:
+    if (size := os.path.getsize(path)) > largest:
+        raise InputError(f"it has {size:,} bytes, and the most that is read is {largest:,}")
+    return Path(path).read_bytes()
+
+
+def parse_json(text: str | bytes) -> Any:
+    try:
+        level = [content := json.loads(text)]
+        for _ in range(DEEPEST + 1):
+            level = gc.get_referents(*level)  # every member of every list and object
+    except RecursionError:
+        level = [text]
+    except ValueError as error:
+        raise InputError(f"not valid JSON: {error}") from error
+    if level:
+        raise InputError(f"the JSON is nested too deeply: over {DEEPEST} levels")
+    return content
 
 
 def read_json(path: StrPath) -> Any:
     try:
-        return json.loads(Path(path).read_bytes())
+        with located(str(path)):
+            return parse_json(read_whole(path))
     except OSError as error:
         raise InputError(f"{path}: {error.strerror}") from error
-    except ValueError as error:
-        raise InputError(f"{path}: not valid JSON: {error}") from error
-    except RecursionError as error:
-        raise InputError(f"{path}: the JSON is nested too deeply") from error
 
 
 def read_listing(path: StrPath, key: str) -> tuple[Header, list[dict[str, Any]]]:
@@ -52,6 +72,8 @@ def replacing(path: StrPath) -> Iterator[Path]:
     scratch = target.with_name(f".{uuid.uuid4().hex[:12]}.part")
     try:
         yield scratch
+        with scratch.open("rb+") as file:  # or a power cut could leave the name without the content
+            os.fsync(file.fileno())
         scratch.replace(target)
     except OSError as error:
         raise OSError(error.errno, error.strerror or str(error), str(path)) from error

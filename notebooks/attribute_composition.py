@@ -14,7 +14,7 @@
 # replaces 30% of the base set with 0-Hop: the simplest questions there are, with one attribute of
 # any kind in either question type. Scenes have three to five objects.
 
-# %% tags=["parameters"]
+# %% tags=["parameters", "hide-input"] mystnb={"code_prompt_show": "Show the parameters"}
 scale = "book"  # smoke, book or paper
 seeds = None  # such as 0,1,2; by default those three, or only 0 at smoke scale
 models = None  # such as mac,film; by default the study's. The blind model is always added
@@ -82,7 +82,7 @@ study.competence()
 # %% [markdown]
 # ## Base against D3
 #
-# Bars are means over the seeds. Every test but the first uses palette B, as in the paper, whose
+# Bars are means over the seeds, and whiskers their 95% intervals. Every test but the first uses palette B, as in the paper, whose
 # figures (its Table 1) are for far larger models on ResNet features. The D3 runs were trained on
 # 0-Hop questions, so for them that panel tests only the change of palette.
 
@@ -123,7 +123,7 @@ study.side("colour-and-shape", lambda side: side.gains())
 #
 # The second half of the paper's Table 1 asks whether two objects match in some attribute. In training,
 # each compared attribute goes with one way of describing the objects, and the test pairs them anew.
-# The answer is yes or no, so chance is 50%. The set [cannot be rebuilt](../book/sets.ipynb) as
+# The answer is yes or no, so chance is 50%. The set [cannot be rebuilt](../book/departures.md) as
 # published: ours has scenes of two to five objects.
 
 # %% tags=["hide-input"]

@@ -15,7 +15,7 @@
 # data MAC depends heavily on the mixture and Vector-NMN does better, and that with six times the
 # data MAC overtakes it.
 
-# %% tags=["parameters"]
+# %% tags=["parameters", "hide-input"] mystnb={"code_prompt_show": "Show the parameters"}
 scale = "book"  # smoke, book or paper
 seeds = 0  # such as 0,1,2
 models = None  # such as mac,film; by default the study's. The blind model is always added

@@ -15,7 +15,7 @@
 # the runs of [attribute composition](attribute_composition.ipynb). The last section asks whether D3
 # makes a model modular.
 
-# %% tags=["parameters"]
+# %% tags=["parameters", "hide-input"] mystnb={"code_prompt_show": "Show the parameters"}
 scale = "book"  # smoke, book or paper
 seeds = None  # such as 0,1,2; by default those three, or only 0 at smoke scale
 models = None  # such as mac,film; by default the study's. The blind model is always added
@@ -77,7 +77,7 @@ study.examples()
 # %% [markdown]
 # ## Four ways of training
 #
-# Bars are means over the seeds, and every test but the first uses palette B. In the tables below, a
+# Bars are means over the seeds, with 95% intervals, and every test but the first uses palette B. In the tables below, a
 # difference is the changed run minus the standard one, with its [95% interval](../book/claims.ipynb).
 
 # %% tags=["hide-input"]

@@ -17,7 +17,7 @@
 # what the questions alone give, on GQA's balanced testdev file. Given the download, this notebook
 # runs the whole experiment.
 
-# %% tags=["parameters"]
+# %% tags=["parameters", "hide-input"] mystnb={"code_prompt_show": "Show the parameters"}
 scale = "book"  # smoke, book or paper
 seeds = None  # such as 0,1,2; by default those three, or only 0 at smoke scale
 models = None  # by default single-stream, and mac and gpt2 if there is data. The blind model is always added

@@ -15,7 +15,7 @@
 # shorter questions in which any type may use any word. Neither training set holds a question of
 # zero or three hops, and neither mixes the two groups of words over two hops. The tests do.
 
-# %% tags=["parameters"]
+# %% tags=["parameters", "hide-input"] mystnb={"code_prompt_show": "Show the parameters"}
 scale = "book"  # smoke, book or paper
 seeds = None  # such as 0,1,2; by default those three, or only 0 at smoke scale
 models = None  # such as mac,film; by default the study's. The blind model is always added
@@ -84,7 +84,7 @@ study.competence()
 # %% [markdown]
 # ## Base against D3
 #
-# Bars are means over the seeds. Every test but the first uses palette B, as in the paper. The
+# Bars are means over the seeds, and whiskers their 95% intervals. Every test but the first uses palette B, as in the paper. The
 # paper's figures (its Tables 5 to 8) are for far larger [models](../book/models.ipynb) on ResNet
 # features, and for NS-VQA on true scenes; where it gives a result only as a picture, there is no
 # mark. Its tables do not say whether the module networks had true programs, so the same figure
@@ -142,7 +142,7 @@ mixes.heat_map(study)
 # ## How much to replace?
 #
 # The paper sweeps the share of 1-Hop Full in its Figure 9, and prints the figures for 30% and 90%,
-# which are the diamonds. Lines are means, and dots are seeds.
+# which are the diamonds. Lines are means, with 95% intervals, and dots are seeds.
 
 # %% tags=["hide-input"]
 study.side("fractions", mixes.fraction_curve)

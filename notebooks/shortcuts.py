@@ -13,7 +13,7 @@
 # [length experiment](length.ipynb). A model can gain from D3 without reasoning any better. It may
 # only stop giving a number to a yes/no question, or learn which answers are common.
 
-# %% tags=["parameters"]
+# %% tags=["parameters", "hide-input"] mystnb={"code_prompt_show": "Show the parameters"}
 scale = "book"  # smoke, book or paper
 seeds = None  # such as 0,1,2; by default those three, or only 0 at smoke scale
 models = None  # such as mac,film; by default the study's. The blind model is always added
@@ -84,6 +84,7 @@ study.examples()
 #   mistakes than it does for the blind model.
 #
 # Figures are points on palette B, as means over the seeds, with [95% intervals](../book/claims.ipynb).
+# A whisker is that of the whole gain.
 
 # %% tags=["hide-input"]
 shortcuts.chart()

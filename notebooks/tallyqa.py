@@ -18,7 +18,7 @@
 # on GitHub), tilted towards high counts, and 304 questions of the test file (mrghofrani/lvlm-count).
 # Given the download, this notebook runs the whole experiment.
 
-# %% tags=["parameters"]
+# %% tags=["parameters", "hide-input"] mystnb={"code_prompt_show": "Show the parameters"}
 scale = "book"  # smoke, book or paper
 seeds = None  # such as 0,1,2; by default those three, or only 0 at smoke scale
 models = None  # by default mac, if there is data. The blind model is always added

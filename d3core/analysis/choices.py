@@ -4,7 +4,8 @@ from itertools import product
 
 import pandas as pd
 
-from d3core.analysis.comparison import Comparison, bars
+from d3core.analysis.bars import bars
+from d3core.analysis.comparison import Comparison
 from d3core.analysis.display import Figure, Table
 from d3core.models import ON_PROGRAMS
 

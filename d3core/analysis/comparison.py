@@ -4,11 +4,11 @@ from collections.abc import Callable, Sequence
 from itertools import product
 from typing import Any
 
-import altair as alt
 import pandas as pd
 from IPython.display import Markdown
 
-from d3core.analysis.display import COLOURS, Figure, Gallery, Table, prose
+from d3core.analysis.bars import bars
+from d3core.analysis.display import Figure, Gallery, Table, prose
 from d3core.analysis.effects import Estimate
 from d3core.analysis.marking import SEEING_MARGIN, Marker, Sheet
 from d3core.analysis.paper import paper_accuracy
@@ -19,45 +19,6 @@ from d3core.studies.catalogue import Study
 from d3core.studies.evaluation import Exam, exams_for
 from d3core.studies.records import Record
 from d3core.world.sampler import sample_scenes
-
-
-def bars(points: pd.DataFrame, panels: Sequence[str], mixes: Sequence[str]) -> Figure:
-    """A panel for each `test`, a row for each `system`, a bar for each `training` set's mean
-    `accuracy`, and a dot for each `seed`. A point with no seed is the paper's, and is a diamond."""
-    systems = list(dict.fromkeys(points["system"]))
-    shared = alt.Chart().encode(
-        y=alt.Y("system:N", title=None, sort=systems, scale=alt.Scale(domain=systems)),
-        yOffset=alt.YOffset("training:N", sort=list(mixes)),
-    )
-    key, legend = alt.Legend(orient="top", labelLimit=320, columns=2), alt.Legend(orient="bottom")
-    colours = alt.Scale(domain=list(mixes), range=COLOURS)
-    about = ["system:N", "training:N"]
-    means = (
-        shared.transform_filter("isValid(datum.seed)")
-        .mark_bar()
-        .encode(
-            x=alt.X("mean(accuracy):Q", title="accuracy (%)", scale=alt.Scale(domain=[0, 100])),
-            color=alt.Color("training:N", title="trained on", scale=colours, legend=key),
-            tooltip=[*about, alt.Tooltip("mean(accuracy):Q", format=".1f", title="mean")],
-        )
-    )
-    points = points.assign(mark=points["seed"].isna().map({False: "one seed", True: "the paper"}))
-    kinds = sorted(set(points["mark"]))
-
-    def by_kind(*values: object) -> alt.Scale:
-        return alt.Scale(domain=kinds, range=list[Any](values[: len(kinds)]))
-
-    marks = shared.mark_point(filled=True, opacity=1, stroke="black", strokeWidth=0.7).encode(
-        x="accuracy:Q",
-        shape=alt.Shape("mark:N", title="marks", scale=by_kind("circle", "diamond"), legend=legend),
-        fill=alt.Fill("mark:N", title="marks", scale=by_kind("black", "#F0E442"), legend=legend),
-        size=alt.Size("mark:N", title="marks", scale=by_kind(8, 70), legend=legend),
-        tooltip=[*about, "mark:N", "accuracy:Q"],
-    )
-    values = points.round(1).astype(object).where(points.notna(), None).to_dict("records")
-    layers = alt.layer(means, marks, data=alt.Data(values=values))
-    sized = layers.properties(width=165, height=len(systems) * (12 * len(mixes) + 8))
-    return Figure(sized.facet(alt.Facet("test:N", title=None, sort=list(panels)), columns=3))
 
 
 class Comparison:
@@ -72,7 +33,7 @@ class Comparison:
         self.parts = {str(run.train): run.train.parts for run in study.runs}
         self.mixes = list(self.parts)
         self.sides: dict[str, Comparison] = {}
-        usual = [exam.questions for exam in exams_for(study.runs[0]) if exam.palette == "b"][1:]
+        usual = [e.questions for e in exams_for(study.runs[0]) if e.questions != self.base]
         self.tests = {
             declared.name: declared for declared in list(map(load_set, study.tests)) or usual
         }
@@ -139,11 +100,13 @@ class Comparison:
             "objects": f"the `objects` front end (not the paper's ResNet) on {images}",
             "scene": "the `scene` front end (true scene graphs, not the paper's ResNet)",
             "resnet": f"the `resnet` front end on {images}",
+            "vlm": f"the model's own frozen vision tower on {images}",
             "none": "no images",
         }[run.vision]
+        tested = " or ".join(f"{n:,}" for n in sorted(set(self.rows["n"])))
         return prose(
             f"""These runs are at `{run.scale}` scale, with {front_end}. Each trains on
-            {sizes} questions, and each test has {self.rows["n"].min():,}.
+            {sizes} questions, and each test has {tested}.
             Seeds: {seeds}."""
         )
 
@@ -179,12 +142,21 @@ class Comparison:
         return {"in distribution": (self.base.name, "a")} | {t: (t, "b") for t in self.tests}
 
     def points(self) -> pd.DataFrame:
-        """Each seed's accuracy and the paper's, as `bars` takes them."""
-        parts = [self._of("accuracy", *at).assign(test=name) for name, at in self.panels().items()]
+        """Each seed's accuracy with the mean's interval, and the paper's, as `bars` takes them."""
+        parts = []
+        for (panel, (test, palette)), model, mix in product(
+            self.panels().items(), self.models, self.mixes
+        ):
+            rows = self._of("accuracy", test, palette)
+            ends = self.estimate(model, mix, test, palette=palette).interval().ends()
+            its = rows[(rows["model"] == model) & (rows["train_set"] == mix)]
+            parts.append(its.assign(test=panel, **ends))
         paper = self._paper()
         parts.append(paper.assign(test=paper["test_set"]))
         names = {"model": "system", "train_set": "training", "value": "accuracy"}
-        return pd.concat(parts).rename(columns=names)[["test", *names.values(), "seed"]]
+        return pd.concat(parts).rename(columns=names)[
+            ["test", *names.values(), "seed", "low", "high"]
+        ]
 
     def chart(self) -> Figure:
         """Accuracy in distribution, and on each test set with palette B."""

@@ -4,6 +4,7 @@ import base64
 import html
 import io
 import json
+import re
 from collections.abc import Sequence
 from itertools import zip_longest
 from typing import Any
@@ -21,8 +22,17 @@ from d3core.world.renderer import render_one
 from d3core.world.scenes import Scenes
 
 VEGA_LITE = "6.4"
+_NUMBERS = re.compile(r"<td>([-\d][-\d.,() to]*)</td>")  # and intervals: neither should wrap
 # Okabe and Ito's colours, which readers with any common colour blindness can tell apart.
 COLOURS = ["#8C8C8C", "#0072B2", "#E69F00", "#009E73", "#CC79A7", "#56B4E9", "#D55E00"]
+PAPER_COLOUR = "#F0E442"
+_STYLE: dict[str, Any] = {
+    "background": "white",
+    "axis": {"gridColor": "#EBEBEB", "titleFontWeight": "normal", "labelFontSize": 11},
+    "legend": {"titleFontWeight": "normal", "labelFontSize": 11},
+    "header": {"labelFontSize": 12, "labelFontWeight": "bold", "titleFontWeight": "normal"},
+    "range": {"category": COLOURS},
+}
 
 
 class Figure:
@@ -30,6 +40,7 @@ class Figure:
 
     def __init__(self, chart: alt.TopLevelMixin) -> None:
         self.spec = chart.to_dict()
+        self.spec["config"] = alt.utils.update_nested(_STYLE, self.spec["config"], copy=True)
 
     def svg(self) -> str:
         return vl_convert.vegalite_to_svg(self.spec, vl_version=VEGA_LITE)
@@ -50,7 +61,8 @@ class Table:
 
     def _repr_html_(self) -> str:
         options: dict[str, Any] = {"na_rep": "", "float_format": "{:z.1f}".format, "border": 0}
-        return self.frame.to_html(index=False, classes="tex2jax_ignore mathjax_ignore", **options)
+        table = self.frame.to_html(index=False, classes="tex2jax_ignore mathjax_ignore", **options)
+        return _NUMBERS.sub(r'<td class="d3-number">\1</td>', table)
 
     def __repr__(self) -> str:
         return self.frame.to_string(index=False, na_rep="", float_format="{:z.1f}".format)

@@ -17,6 +17,10 @@ class Interval(NamedTuple):
     high: float | None
     seeds: int
 
+    def ends(self) -> dict[str, Any]:
+        """As a chart's data has them."""
+        return {"low": self.low and round(self.low, 1), "high": self.high and round(self.high, 1)}
+
     def __str__(self) -> str:
         ends = "" if self.low is None else f" ({self.low:z.1f} to {self.high:z.1f})"
         return f"{self.effect:z.1f}{ends}"

@@ -27,8 +27,15 @@ def overview(rows: Rows) -> Table:
     return Table(pd.DataFrame(lines))
 
 
-def measured(rows: Rows) -> Table:
-    """Each row that has an effect, beside the blind model's."""
+def unconfirmed(rows: Rows) -> Table:
+    """The claims that were measured, but reproduced in no row."""
+    frame = overview(rows).frame
+    tested = (frame["contradicted"] != "") | (frame["inconclusive"] != "")
+    return Table(frame[tested & (frame["reproduced"] == "")].drop(columns="reproduced"))
+
+
+def measured(rows: Rows, verdict: str = "") -> Table:
+    """Each row that has an effect, or each with this `verdict`, beside the blind model's."""
 
     def case(row: dict[str, Any]) -> tuple[str, ...]:
         return tuple(row[key] for key in ("claim", "contrast", "test_set", "scale"))
@@ -39,7 +46,7 @@ def measured(rows: Rows) -> Table:
         | {"model": row["model"], "paper": row["paper_effect"], "ours": str(_interval(row))}
         | {"blind": blind.get(case(row)), "seeds": row["seeds"], "verdict": row["verdict"]}
         for row in rows
-        if row["seeds"] and row["model"] != "blind"
+        if row["seeds"] and row["model"] != "blind" and verdict in ("", row["verdict"])
     ]
     return Table(pd.DataFrame(lines))
 

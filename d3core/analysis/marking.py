@@ -8,6 +8,7 @@ import numpy as np
 
 from d3core.analysis.effects import Estimate, from_sums, jackknife
 from d3core.errors import InputError
+from d3core.files import located
 from d3core.questions.answers import answer_kind
 from d3core.questions.vocabulary import CLEVR
 from d3core.studies.records import Record, read_record, unpack
@@ -75,7 +76,9 @@ class Marker:
             if not (path := next(filter(Path.exists, paths), None)):
                 raise InputError(f"{paths[0]}: it is missing; records need their folder `tests`")
             stored = read_record(path)
-            scenes, programs, answers, redundant = (unpack(stored[name]) for name in Sheet._fields)
+            with located(str(path)):
+                columns = [unpack(stored.get(name, "")) for name in Sheet._fields]
+            scenes, programs, answers, redundant = columns
             self._sheets[key] = Sheet(
                 scenes, programs.reshape(len(scenes), -1), answers, redundant == 1
             )
@@ -107,6 +110,7 @@ class Marker:
             sheet = self.sheet(found[0])
             counted = sheet.using(among or [""]) & (redundant | ~sheet.redundant)
             if counted.any():
-                hits = _hits(found[1], sheet, metric)
+                with located(f"{record['run']}.json: {test}"):
+                    hits = _hits(found[1], sheet, metric)
                 by_seed[record["config"]["seed"]] = jackknife(hits, counted, sheet.scene_rows)
         return Estimate(by_seed)

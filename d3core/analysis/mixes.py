@@ -8,7 +8,7 @@ import altair as alt
 import numpy as np
 
 from d3core.analysis.comparison import Comparison
-from d3core.analysis.display import COLOURS, Figure, Gallery
+from d3core.analysis.display import COLOURS, PAPER_COLOUR, Figure, Gallery
 from d3core.analysis.marking import evaluation_of
 from d3core.analysis.paper import paper_accuracy
 from d3core.questions.vocabulary import CLEVR
@@ -36,6 +36,7 @@ def cells(study: Comparison) -> Iterator[dict[str, Any]]:
             "test": test,
             "accuracy": round(accuracy, 1),
             "gain": round(accuracy - study.mean(model, study.mixes[0], test), 1),
+            **study.gain(model, mix, test).interval().ends(),
             "text": text if theirs is None else f"{text} ({theirs:.1f})",
         }
 
@@ -53,7 +54,7 @@ def heat_map(study: Comparison) -> Figure:
     shared = alt.Chart().encode(
         x=alt.X("test:N", sort=order("test"), axis=alt.Axis(orient="top", labelAngle=0)),
         y=alt.Y("training:N", title=None, sort=order("training")),
-        tooltip=["model:N", "training:N", "test:N", "accuracy:Q", "gain:Q"],
+        tooltip=["model:N", "training:N", "test:N", "accuracy:Q", "gain:Q", "low:Q", "high:Q"],
     )
     # Pale at both ends, so that black text can be read on every cell.
     shades = [COLOURS[2], "white", COLOURS[5]]
@@ -77,8 +78,11 @@ def fraction_curve(study: Comparison) -> Figure:
     for model, mix, (panel, where) in product(study.models, study.mixes, study.panels().items()):
         share = 100 * float(sum(share for _, share in study.parts[mix][1:]))
         about = {"model": model, "share": share, "test": panel}
-        seeds = study.estimate(model, mix, where[0], palette=where[1]).by_seed
-        points += [about | {"accuracy": round(v[0], 1), "seed": s} for s, v in seeds.items()]
+        found = study.estimate(model, mix, where[0], palette=where[1])
+        points += [
+            about | {"accuracy": round(values[0], 1), "seed": seed} | found.interval().ends()
+            for seed, values in found.by_seed.items()
+        ]
         if theirs := paper.get((model, mix, panel)):
             points.append(about | {"accuracy": theirs, "seed": "the paper"})
     colours = alt.Scale(domain=study.models[::-1], range=COLOURS)
@@ -89,12 +93,15 @@ def fraction_curve(study: Comparison) -> Figure:
     ours = shared.transform_filter("isNumber(datum.seed)").encode(
         color=alt.Color("model:N", title=None, scale=colours, legend=alt.Legend(orient="top"))
     )
-    tooltip = ["model:N", "share:Q", "seed:N", "accuracy:Q"]
+    tooltip = ["model:N", "share:Q", "seed:N", "accuracy:Q", "low:Q", "high:Q"]
     layers = alt.layer(
+        ours.transform_filter("isValid(datum.low)")
+        .mark_rule(strokeWidth=0.6, clip=True)
+        .encode(y=alt.Y("low:Q", title="accuracy (%)"), y2="high:Q"),
         ours.mark_line().encode(y=alt.Y("mean(accuracy):Q", title="accuracy (%)")),
         ours.mark_circle(size=18, opacity=1).encode(tooltip=tooltip),
         shared.transform_filter("!isNumber(datum.seed)")
-        .mark_point(shape="diamond", fill="#F0E442", stroke="black", strokeWidth=0.7, size=70)
+        .mark_point(shape="diamond", fill=PAPER_COLOUR, stroke="black", strokeWidth=0.7, size=70)
         .encode(tooltip=tooltip),
         data=alt.Data(values=points),
     ).properties(width=180, height=140)

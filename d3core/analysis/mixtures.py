@@ -59,7 +59,7 @@ class MixtureComparison:
         about = {"model": model, "mixture": _label(self.mixes[mix]), "questions": budget}
         arm = survey.arms[mix, budget]
         by_test = {t: survey.marker.estimate(arm, t).interval().effect for t in survey.tests}
-        return about | {"seeds": score.seeds, "score": score.effect} | by_test
+        return about | {"seeds": score.seeds, "score": score.effect} | score.ends() | by_test
 
     def cells(self) -> Iterator[dict[str, Any]]:
         """Each model, mixture and budget, with its score and each test's accuracy."""

@@ -33,6 +33,8 @@ def paper_accuracy() -> pd.DataFrame:
         train_set=table["train_set"].map(_our_spelling),
         test_set=table["test_set"].map(_our_spelling),
     )
+    untuned = named["train_set"].str.startswith("none-")
+    named.loc[untuned, ["model", "train_set"]] = ["vlm-as-is", "2-hop-a"]
     unsaid = named[named["model"].isin(["vnmn", "sepstem"])]
     named = pd.concat([named, unsaid.assign(model=unsaid["model"] + "-gt")])
     keys = ["model", "train_set", "test_set"]

@@ -10,7 +10,7 @@ import pandas as pd
 from IPython.display import Markdown
 
 from d3core.analysis.contrasts import contrasts
-from d3core.analysis.display import COLOURS, Figure, Table, prose
+from d3core.analysis.display import COLOURS, PAPER_COLOUR, Figure, Table, prose
 from d3core.analysis.effects import Estimate
 from d3core.analysis.marking import Marker, sees
 from d3core.analysis.results import rows_of
@@ -144,7 +144,7 @@ class PhotoComparison:
                 tooltip=["case:N", "model:N", "effect:Q", "low:Q", "high:Q"],
             ),
             rows.mark_point(
-                shape="diamond", fill="#F0E442", stroke="black", size=70, opacity=1
+                shape="diamond", fill=PAPER_COLOUR, stroke="black", size=70, opacity=1
             ).encode(x="paper:Q", tooltip=["case:N", "paper:Q"]),
         ]
         return Figure(alt.layer(*layers, data=alt.Data(values=values)).properties(width=320))

@@ -27,14 +27,3 @@ def results(runs: StrPath | None = None) -> list[dict[str, Any]]:
     """The rows of every run in `runs`; by default, of the shipped runs."""
     order = [column for column in COLUMNS if column not in ("run", "value", "n")]
     return sorted(rows_of(run_records(runs)), key=lambda row: [row[column] for column in order])
-
-
-def _cell(value: object) -> str:
-    return f"{value:z.1f}" if isinstance(value, float) else "" if value is None else str(value)
-
-
-def text_table(rows: Iterable[Iterable[object]]) -> str:
-    """Aligned columns for a terminal. The first row is the header."""
-    cells = [[_cell(value) for value in row] for row in rows]
-    widths = [max(map(len, column)) for column in zip(*cells, strict=True)]
-    return "\n".join("  ".join(map(str.ljust, row, widths)).rstrip() for row in cells)

@@ -58,23 +58,26 @@ class Shortcuts:
         points = [
             {"test": labels["test"], "system": ", ".join(list(labels.values())[1:]), "part": name}
             | {"order": PARTS.index(name), "points": round(part.interval().effect, 1)}
+            | gain(labels["model"]).interval().ends()
             for labels, gain in self._cases()
             for name, part in split_gain(gain, labels["model"]).items()
         ]
         colours = alt.Scale(domain=PARTS, range=[COLOURS[0], COLOURS[2], COLOURS[1]])
-        bars = (
-            alt.Chart(alt.Data(values=points), width=260)
-            .mark_bar()
-            .encode(
-                x=alt.X("points:Q", title="gain from D3 (points)"),
-                y=alt.Y("system:N", title=None, sort=None),
-                color=alt.Color(
-                    "part:N", title=None, scale=colours, legend=alt.Legend(orient="top")
-                ),
+        systems = list(dict.fromkeys(str(point["system"]) for point in points))
+        rows = alt.Chart().encode(alt.Y("system:N", title=None, sort=systems))
+        title = "gain from D3 (points)"
+        bars = alt.layer(
+            rows.mark_bar().encode(
+                x=alt.X("points:Q", title=title),
+                color=alt.Color("part:N", title=None, scale=colours).legend(orient="top"),
                 order="order:Q",
                 tooltip=["system:N", "part:N", "points:Q"],
-            )
-        )
+            ),
+            rows.transform_filter("isValid(datum.low)")
+            .mark_rule(color="#333333", strokeWidth=0.6)
+            .encode(x=alt.X("low:Q", title=title), x2="high:Q", tooltip=["low:Q", "high:Q"]),
+            data=alt.Data(values=points),
+        ).properties(width=260)
         return Figure(
             bars.facet(alt.Facet("test:N", title=None, sort=list(self.study.tests)), columns=2)
         )

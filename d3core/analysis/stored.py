@@ -5,7 +5,7 @@ from collections.abc import Sequence
 import pandas as pd
 from IPython.display import Markdown
 
-from d3core.analysis.comparison import bars
+from d3core.analysis.bars import bars
 from d3core.analysis.display import Figure, Table, prose
 from d3core.models import MODELS, ON_PROGRAMS
 from d3core.studies.catalogue import plan_study
@@ -41,7 +41,9 @@ def _real_images(record: Record) -> pd.DataFrame:
     rows = rows[(rows["model"] != "blind") | (rows["images"] == "real")]
     system = rows["model"].where(rows["model"] == "blind", rows["model"] + ", " + rows["images"])
     points = rows.assign(system=system, test=rows["test_set"], training=rows["train_set"])
-    return points[["test", "system", "training", "accuracy", "seed"]]
+    where = ["test", "system", "training"]
+    ends = points.groupby(where).agg(low=("low", "min"), high=("high", "max"))
+    return points[[*where, "accuracy", "seed"]].join(ends, on=where)
 
 
 def real_images_chart(record: Record) -> Figure:
@@ -152,6 +154,17 @@ def split_table(record: Record) -> Table:
         | {"microseconds each": 1e6 * row["seconds"] / row["questions"]}
         for row in record["rows"]
     ]
+    return Table(pd.DataFrame(lines))
+
+
+def scaling_table(record: Record) -> Table:
+    lines, rows = [], record["rows"]
+    for small, large in zip(rows[: len(rows) // 2], rows[len(rows) // 2 :], strict=True):
+        line = {"job": small["job"], "scenes": f"{small['scenes']:,} and {large['scenes']:,}"}
+        for key, name in {"seconds": "core-seconds", "peak_mib": "peak (MiB)"}.items():
+            line[name] = f"{small[key]:,.0f} and {large[key]:,.0f}"
+            line[f"{name}, ratio"] = large[key] / small[key]
+        lines.append(line)
     return Table(pd.DataFrame(lines))
 
 

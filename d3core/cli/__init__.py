@@ -5,6 +5,7 @@ import sys
 import warnings
 from collections.abc import Sequence
 
+from d3core.analysis.text_tables import printable
 from d3core.cli import data, experiments, upkeep
 from d3core.cli.arguments import Parser
 from d3core.errors import InputError, TrainingError
@@ -30,7 +31,7 @@ def build_parser() -> Parser:
 
 
 def _say(kind: str, message: object) -> None:
-    print(f"d3: {kind}: {' '.join(str(message).splitlines())}", file=sys.stderr)
+    print(f"d3: {kind}: {printable(str(message))}", file=sys.stderr)
 
 
 def main(arguments: Sequence[str] | None = None) -> int:

@@ -1,6 +1,5 @@
 """Commands that train, answer and report."""
 
-import csv
 import json
 import math
 import sys
@@ -9,6 +8,7 @@ from contextlib import suppress
 from typing import Any
 
 import d3core
+from d3core.analysis.text_tables import csv_table, latex_table, text_table
 from d3core.cli.arguments import Commands, Options, Parser, command, sbatch_option
 from d3core.files import read_listing, write_json
 
@@ -63,8 +63,6 @@ def study(options: Options) -> None:
 
 def retrain(options: Options) -> None:
     """Train a recorded run again from nothing, and say how far it is from its record."""
-    from d3core.analysis.results import text_table
-
     settings = {
         key: getattr(options, key) for key in ("device", "model", "train", "data", "backbone")
     }
@@ -97,8 +95,6 @@ def answer(options: Options) -> None:
 
 def score(options: Options) -> None:
     """Score predictions, overall and by question type."""
-    from d3core.analysis.results import text_table
-
     _, predictions = read_listing(options.predictions, "predictions")
     file = d3core.read_questions(options.questions, options.vocab)
     report = d3core.score(
@@ -119,13 +115,8 @@ def score(options: Options) -> None:
 
 
 def _print_rows(columns: Sequence[str], rows: list[dict[str, Any]], options: Options) -> None:
-    from d3core.analysis.results import text_table
-
-    lines = [columns, *(row.values() for row in rows)]
-    if options.csv:
-        csv.writer(sys.stdout, lineterminator="\n").writerows(lines)
-    else:
-        print(text_table(lines))
+    form = csv_table if options.csv else latex_table if options.latex else text_table
+    print(form([columns, *(row.values() for row in rows)]))
 
 
 def results(options: Options) -> None:
@@ -168,7 +159,8 @@ def _recipe_flags(parser: Parser) -> None:
         parser.add_argument(f"--{name.replace('_', '-')}", type=kind, help="default: the scale's")
     parser.add_argument(
         "--backbone",
-        help="resnet18, resnet50, resnet101 or a .safetensors file; default: the scale's",
+        help="resnet18, resnet50, resnet101 or a .safetensors file; for vlm, a model's name or "
+        "folder; default: the scale's",
     )
     parser.add_argument("--precision", help="fp32 or bf16; default: bf16 on a GPU that has it")
     parser.add_argument(
@@ -182,7 +174,7 @@ def register(commands: Commands) -> None:
     parser.add_argument(
         "--model",
         required=True,
-        help="such as blind, film, mac, gpt2, vnmn, sepstem, nsvqa, vnmn-gt or module:Class",
+        help="such as blind, film, mac, gpt2, vnmn, sepstem, nsvqa, vnmn-gt, vlm or module:Class",
     )
     parser.add_argument(
         "--train", required=True, metavar="MIX", help="such as 2-hop-a+1-hop-full@0.3"
@@ -196,7 +188,7 @@ def register(commands: Commands) -> None:
     parser.add_argument(
         "name",
         help="attribute_composition, length, complexity_distribution, shortcuts, design_choices, "
-        "tallyqa or gqa",
+        "vlm, tallyqa or gqa",
     )
     parser.add_argument(
         "--dry-run", action="store_true", help="only list the runs, and the time they need"
@@ -252,7 +244,9 @@ def register(commands: Commands) -> None:
 
     for parser in (command(commands, "results", results), command(commands, "claims", claims)):
         parser.add_argument("--runs", metavar="DIR", help="default: the shipped records")
-        parser.add_argument("--csv", action="store_true", help="print CSV")
+        form = parser.add_mutually_exclusive_group()
+        form.add_argument("--csv", action="store_true", help="print CSV")
+        form.add_argument("--latex", action="store_true", help="print a LaTeX longtable")
 
     parser = command(commands, "notebook", notebook, "--out")
     parser.add_argument("name", help="a study's name, or a notebook's file")

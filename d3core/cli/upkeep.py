@@ -42,6 +42,8 @@ def benchmark(options: Options) -> None:
     elif options.name == "learning":
         short = {"patience": 1} if smoke else {}
         record = d3core.benchmark_learning(options.scale, runs=options.runs, **training, **short)
+    elif options.name == "scaling":
+        record = d3core.benchmark_scaling(options.scale)
     elif options.name == "split":
         record = d3core.benchmark_split(0.001 if smoke else 1.0)
     elif options.name == "nouns":
@@ -77,7 +79,10 @@ def register(commands: Commands) -> None:
     parser = command(commands, "benchmark", benchmark, *flags)
     parser.add_argument(
         "name",
-        choices=("generation", "detector", "speed", "learning", "real-images", "split", "nouns"),
+        choices=(
+            *("generation", "detector", "speed", "learning", "scaling"),
+            *("real-images", "split", "nouns"),
+        ),
     )
     parser.add_argument("--models", help="for speed, learning and real-images, such as mac,film")
     parser.add_argument("--clevr", metavar="DIR", help=clevr)

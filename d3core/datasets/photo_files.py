@@ -11,14 +11,13 @@ from typing import Any, NamedTuple
 import ijson
 
 from d3core.errors import InputError
-from d3core.files import StrPath, located, replacing
+from d3core.files import DEEPEST, StrPath, located, replacing
 
 _LAYOUTS = {
     "tallyqa": ("start_array", "a list of questions"),
     "gqa": ("start_map", "an object that maps ids to questions"),
 }
 _NESTING = {"start_map": 1, "start_array": 1, "end_map": -1, "end_array": -1}
-_DEEPEST = 50  # levels in a record; the official files have four
 _LONGEST = 1000  # characters in a question
 _STEP = {"operation": str, "argument": str, "dependencies": list}
 
@@ -80,7 +79,7 @@ def _members(name: str, path: StrPath, events: Iterator[tuple[str, Any]]) -> Ite
             key = value
         elif (depth := depth + _NESTING.get(event, 0)) >= 0:
             builder.event(event, value)
-            if depth > _DEEPEST:
+            if depth > DEEPEST:
                 raise InputError(f"{path}: question {key!r:.40}: it is nested too deeply")
             if not depth:
                 yield Entry(key, builder.value)

@@ -10,28 +10,33 @@ from pathlib import Path
 from d3core.errors import InputError, choose
 from d3core.files import file_digest
 from d3core.models.base import Model
-from d3core.models.blind import Blind
-from d3core.models.film import FiLM
-from d3core.models.generators import SingleStream, TwoStream
-from d3core.models.gpt2 import GPT2
-from d3core.models.mac import MAC
-from d3core.models.nsvqa import Parser, SymbolicExecutor
-from d3core.models.on_programs import FiLMOnPrograms, MACOnPrograms
-from d3core.models.sepstem import SepStem
-from d3core.models.vnmn import VectorNMN
+from d3core.models.nsvqa import SymbolicExecutor
 
-GENERATORS = {"single-stream": SingleStream, "two-stream": TwoStream, "nsvqa-parser": Parser}
-MODELS: dict[str, type[Model]] = {
-    "blind": Blind,
-    "film": FiLM,
-    "mac": MAC,
-    "gpt2": GPT2,
-    "vnmn-gt": VectorNMN,
-    "sepstem-gt": SepStem,
-    "film-gt": FiLMOnPrograms,
-    "mac-gt": MACOnPrograms,
-    **GENERATORS,
-}
+
+def _classes(places: dict[str, str]) -> dict[str, type[Model]]:
+    return {name: pkgutil.resolve_name(f"{__name__}.{place}") for name, place in places.items()}
+
+
+GENERATORS = _classes(
+    {
+        "single-stream": "generators:SingleStream",
+        "two-stream": "generators:TwoStream",
+        "nsvqa-parser": "nsvqa:Parser",
+    }
+)
+MODELS = _classes(
+    {
+        "blind": "blind:Blind",
+        "film": "film:FiLM",
+        "mac": "mac:MAC",
+        "gpt2": "gpt2:GPT2",
+        "vnmn-gt": "vnmn:VectorNMN",
+        "sepstem-gt": "sepstem:SepStem",
+        "film-gt": "on_programs:FiLMOnPrograms",
+        "mac-gt": "on_programs:MACOnPrograms",
+    }
+)
+MODELS |= GENERATORS
 ON_PROGRAMS = {"film-gt": "film", "mac-gt": "mac"}  # each takes the other's sizes and recipe
 # Models that are imported only when they are named.
 ELSEWHERE = dict.fromkeys(["vlm", "vlm-as-is"], "d3core.vlm.model:VisionLanguageModel")

@@ -9,12 +9,13 @@ from typing import Any, NamedTuple
 import yaml
 
 from d3core.errors import InputError, at_least, choose
-from d3core.files import StrPath, located
+from d3core.files import StrPath, located, read_whole
 from d3core.world.attributes import ATTRIBUTES, RELATIONS
 from d3core.world.sampler import MOST_OBJECTS
 
 QUESTION_TYPES = ("count", "exist", *(f"equal_{attribute}" for attribute in ATTRIBUTES))
 MOST_HOPS = 6
+_LARGEST_FILE, _MOST_VALUES = 2**16, 20_000
 _KEYS = (
     *("name", "hops", "attributes_per_description", "families"),
     *("never_within", "commonest_count", "objects", "tests"),
@@ -174,9 +175,23 @@ def _set_name(test: Any) -> str:
     return test
 
 
+def _check_size(root: yaml.Node | None) -> None:
+    """Aliases let a few lines stand for billions of values."""
+    waiting: list[Any] = [root]
+    for _ in range(_MOST_VALUES):
+        if not waiting:
+            return
+        if isinstance(members := getattr(node := waiting.pop(), "value", node), list | tuple):
+            waiting += members
+    raise InputError(f"it holds over {_MOST_VALUES:,} values")
+
+
 def _read_yaml(path: StrPath) -> Any:
     try:
-        return yaml.safe_load(Path(path).read_bytes())
+        _check_size(yaml.compose(text := read_whole(path, _LARGEST_FILE), yaml.SafeLoader))
+        return yaml.safe_load(text)
+    except InputError:
+        raise
     except OSError as error:
         raise InputError(error.strerror) from error
     except (yaml.YAMLError, ValueError, RecursionError) as error:

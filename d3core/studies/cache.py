@@ -2,6 +2,7 @@
 
 import io
 import zipfile
+import zlib
 from contextlib import suppress
 from pathlib import Path
 from typing import Any
@@ -41,14 +42,20 @@ def uncached(count: int, front_end: FrontEnd, folder: Path) -> int:
     return max(0, count - _shard(front_end) * len(list(folder.glob("*.np?"))))
 
 
+def _checksum(content: memoryview) -> bytes:
+    return zlib.crc32(content).to_bytes(4)
+
+
 def _read(path: Path) -> Any:
     """Detections, or grids mapped from disk. None if the file is absent or damaged."""
     try:
         if path.suffix == ".npy":
-            return np.load(path, mmap_mode="r")
+            content = np.memmap(path, mode="r")
+            whole = _checksum(content[:-4].data) == content[-4:].tobytes()
+            return np.load(path, mmap_mode="r") if whole else None
         with np.load(io.BytesIO(path.read_bytes())) as stored:
             return Detections(*(stored[name] for name in Detections._fields))
-    except (OSError, ValueError, KeyError, EOFError, zipfile.BadZipFile):
+    except (OSError, ValueError, KeyError, EOFError, NotImplementedError, zipfile.BadZipFile):
         return None
 
 
@@ -65,6 +72,7 @@ def _write(
             parts.append(grids)
             bar.update(len(grids))
         np.save(content, np.concatenate(parts))
+        content.write(_checksum(content.getbuffer()))
     with replacing(path) as scratch:
         scratch.write_bytes(content.getbuffer())
 

@@ -42,8 +42,10 @@ class _Experiment:
     share_of_steps: float = 1
     on_programs: bool = False
     few: bool = False
+    seeds: Listed = None
 
-    def runs(self, seeds: Sequence[int], **settings: Any) -> Iterator[Run]:
+    def runs(self, given_seeds: Listed, **settings: Any) -> Iterator[Run]:
+        seeds = _seeds(as_list(given_seeds) or self.seeds, settings["scale"])
         added = product(self.d3_sets, map(parse_share, self.fractions))
         mixes = [self.base, *(f"{self.base}+{other}@{share}" for other, share in added)]
         models = list(self.models)
@@ -110,9 +112,10 @@ def plan_study(
 
     A study's side experiments on other sets or models are left out if any of `models`, `base`,
     `d3_sets` and `tests` is given. `seeds` lists the seeds themselves: by default 0, 1 and 2, or
-    only 0 at smoke scale. `settings` are those of `plan_run`. Without `data`, `tallyqa` and `gqa`
-    plan the shipped runs on samples, which need no images. `complexity_distribution` takes
-    `mixtures` and `budgets` in place of `base`, `d3_sets` and `fraction`.
+    only 0 at smoke scale and in `vlm`. `settings` are those of `plan_run`. Without `data`,
+    `tallyqa` and `gqa` plan the shipped runs on samples, which need no images.
+    `complexity_distribution` takes `mixtures` and `budgets` in place of `base`, `d3_sets` and
+    `fraction`.
     """
     if choose("study", name, [*studies(), complexity.NAME, *EXPERIMENTS]) == complexity.NAME:
         if base or as_list(d3_sets) or parse_share(fraction) != parse_share(0.3):
@@ -146,6 +149,6 @@ def plan_study(
     experiments = {
         label: runs
         for label, experiment in wanted.items()
-        if (runs := _once(experiment.runs(_seeds(seeds, scale), scale=scale, **settings)))
+        if (runs := _once(experiment.runs(seeds, scale=scale, **settings)))
     }
     return _study(name, experiments, tests)

@@ -29,7 +29,7 @@ shortcuts:
   sets: *sets
 
 vlm:
-  tuned: {base: 2-hop-a, d3_sets: [1-hop-full], models: [vlm], few: true}
+  tuned: {base: 2-hop-a, d3_sets: [1-hop-full], models: [vlm], few: true, seeds: [0]}
   as-is: {d3_sets: [], models: [vlm-as-is]}
 
 design_choices:

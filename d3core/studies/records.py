@@ -20,7 +20,10 @@ FORMAT = 1
 GROUPS = 100  # of test images, for the jackknife. Records of photographs keep a sum for each
 Record = dict[str, Any]
 _PACKAGE = Path(__file__).parents[1]
-_RUN_KEYS = {"run", "config", "variant", "studies", "curve", "evaluations"}
+_MOST_PACKED = 2**28  # bytes in a column; a paper-scale test's programs take 4 MB
+_RUN = {"run": str, "config": dict, "variant": str, "base": str, "studies": list, "curve": list}
+_CONFIG = dict.fromkeys(("model", "vision", "scale", "train_set", "precision"), str)
+_SCORES = {"test_set": str, "palette": str, "metrics": dict}
 
 
 def shipped(name: str) -> Path:
@@ -37,7 +40,13 @@ def pack(values: np.ndarray) -> str:
 
 
 def unpack(text: str) -> np.ndarray:
-    planes = np.frombuffer(zlib.decompress(base64.b64decode(text)), np.uint8).reshape(4, -1)
+    try:
+        content = (stream := zlib.decompressobj()).decompress(base64.b64decode(text), _MOST_PACKED)
+        planes = np.frombuffer(content, np.uint8).reshape(4, -1)
+    except (zlib.error, ValueError, TypeError) as error:
+        raise InputError(f"a packed column is damaged: {error}") from error
+    if not stream.eof:
+        raise InputError("a packed column is cut short, or too long")
     return np.ascontiguousarray(planes.T).view("<i4")[:, 0]
 
 
@@ -69,10 +78,19 @@ def read_record(path: StrPath) -> Record:
     return record
 
 
+def _require(part: object, kinds: dict[str, type]) -> None:
+    for key, kind in kinds.items():
+        if not isinstance(part, dict) or not isinstance(part.get(key), kind):
+            raise InputError(f"not the record of a run, or damaged: it has no proper {key!r}")
+
+
 def read_run(path: StrPath) -> Record:
     record = read_record(path)
-    if absent := _RUN_KEYS - record.keys():
-        raise InputError(f"{path}: not the record of a run: it has no {min(absent)!r}")
+    with located(str(path)):
+        _require(record, _RUN | {"evaluations": dict})
+        _require(record["config"], _CONFIG | {"seed": int, "recipe": dict})
+        for scores in record["evaluations"].values():
+            _require(scores, _SCORES)
     return record
 
 

@@ -1,12 +1,14 @@
 """A trained model on disk, with the vocabulary and front end that it needs."""
 
 import json
+import zlib
 from dataclasses import asdict, dataclass
 from pathlib import Path
 from typing import Any
 
 import safetensors.torch
 from safetensors import SafetensorError, safe_open
+from torch import Tensor
 
 from d3core.errors import InputError
 from d3core.files import StrPath, check_format, located, replacing
@@ -56,16 +58,21 @@ def _build(about: dict[str, Any], own: str | None) -> Any:
     return kind(ModelSizes(**about["sizes"]))
 
 
+def _checksum(weights: dict[str, Tensor]) -> int:
+    return sum(zlib.crc32(tensor.numpy().tobytes()) for tensor in weights.values())
+
+
 def save_trained(trained: Trained, path: Path) -> None:
+    state = trained.model.state_dict()
+    weights = {name: value.cpu().contiguous().clone() for name, value in state.items()}
     about = {
         "format": FORMAT,
+        "checksum": _checksum(weights),
         **_describe(trained.name, trained.model),
         "front_end": asdict(trained.front_end),
         "versions": trained.front_end.versions(),
         "vocabulary": trained.vocabulary.to_json(),
     }
-    state = trained.model.state_dict()
-    weights = {name: value.cpu().contiguous().clone() for name, value in state.items()}
     with replacing(path) as scratch:
         scratch.write_bytes(safetensors.torch.save(weights, {"d3core": json.dumps(about)}))
 
@@ -88,7 +95,9 @@ def load_trained(path: StrPath, own: str | None = None) -> Trained:
             if about["versions"] != front_end.versions():
                 raise InputError(f"it was trained with another front end: {about['versions']}")
             model = _build(about, own if is_users(about["model"]) else None)
-            model.load_state_dict(safetensors.torch.load_file(path))
+            model.load_state_dict(weights := safetensors.torch.load_file(path))
+            if about.get("checksum") not in (None, _checksum(weights)):
+                raise InputError("it is damaged: its weights do not match their checksum")
             vocabulary = model.vocabulary = Vocabulary.from_json(about["vocabulary"])
         except (SafetensorError, KeyError, TypeError, RuntimeError, json.JSONDecodeError) as error:
             raise InputError(f"not the weights of a run, or damaged: {error!r:.100}") from error

@@ -60,16 +60,23 @@ def _rate(count: int, job: Callable[[], object]) -> float:
     return round(count / statistics.median(seconds[1:]), 1)
 
 
-def peak_mib(*arguments: str) -> int:
-    """The peak resident memory of a `d3` command, Python and its libraries included."""
+def cost_of(*arguments: str) -> dict[str, Any]:
+    """The core-`seconds` and `peak_mib` of Python with these arguments, its start included."""
     # A child starts with its parent's peak, so a small process stands between us and the command.
     launcher = (
         "import resource, subprocess, sys; subprocess.run(sys.argv[1:], check=True);"
-        "print(resource.getrusage(resource.RUSAGE_CHILDREN).ru_maxrss)"
+        "print(*resource.getrusage(resource.RUSAGE_CHILDREN)[:3])"
     )
-    command = [sys.executable, "-c", launcher, sys.executable, "-m", "d3core", *arguments]
-    peak = int(subprocess.run(command, check=True, stdout=subprocess.PIPE).stdout.split()[-1])
-    return round(peak / (2**20 if sys.platform == "darwin" else 2**10))
+    command = [sys.executable, "-c", launcher, sys.executable, *arguments]
+    said = subprocess.run(command, check=True, stdout=subprocess.PIPE).stdout
+    user, system, peak = map(float, said.split()[-3:])
+    unit = 2**20 if sys.platform == "darwin" else 2**10
+    return {"seconds": round(user + system, 1), "peak_mib": round(peak / unit)}
+
+
+def peak_mib(*arguments: str) -> int:
+    """The peak resident memory of a `d3` command."""
+    return cost_of("-m", "d3core", *arguments)["peak_mib"]
 
 
 def benchmark_generation(share: float = 1.0) -> Record:

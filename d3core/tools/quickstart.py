@@ -3,7 +3,7 @@
 import math
 import sys
 
-from d3core.analysis.results import text_table
+from d3core.analysis.text_tables import text_table
 from d3core.files import StrPath
 from d3core.parallel import worker_count
 from d3core.studies.catalogue import plan_study

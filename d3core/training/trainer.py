@@ -5,6 +5,7 @@ import math
 import pickle
 import time
 import warnings
+import zipfile
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass, field
 from functools import partial
@@ -57,8 +58,11 @@ def _resume(path: Path, stepper: Stepper) -> History:
     if not path.exists():
         return History()
     try:
+        with zipfile.ZipFile(path) as archive:  # PyTorch writes checksums, but does not read them
+            if archive.testzip():
+                raise zipfile.BadZipFile
         state = torch.load(path, "cpu", weights_only=True)
-    except (RuntimeError, EOFError, OSError, pickle.UnpicklingError):
+    except (RuntimeError, ValueError, EOFError, OSError, pickle.PickleError, zipfile.BadZipFile):
         warnings.warn(f"{path}: the checkpoint is damaged, so training starts again", stacklevel=2)
         return History()
     with located(str(path)):

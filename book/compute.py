@@ -1,0 +1,26 @@
+# ---
+# jupyter:
+#   kernelspec:
+#     display_name: Python 3
+#     language: python
+#     name: python3
+# ---
+
+# %% [markdown]
+# # Environment and compute
+#
+# Each stored run used one CPU core. The tables add up the seconds in the records, for preparing data
+# and for training. They leave out scoring, the detector's training, benchmarks, and trial runs that
+# were not kept. A run that serves several studies counts in each, but once in the total.
+
+# %% tags=["hide-input"]
+from d3core.analysis.compute import by_environment, by_study
+
+by_study()
+
+# %% [markdown]
+# The processors differ in speed by about two to one. `constraints.txt` pins the other libraries, and
+# each record names the commit that made it.
+
+# %% tags=["hide-input"]
+by_environment()

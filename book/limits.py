@@ -1,0 +1,48 @@
+# ---
+# jupyter:
+#   kernelspec:
+#     display_name: Python 3
+#     language: python
+#     name: python3
+# ---
+
+# %% [markdown]
+# # What did not reproduce, and limits
+#
+# A verdict is about our setting: small models that read detected objects, for minutes. A claim that
+# fails here is not thereby wrong in the paper's setting.
+#
+# ## Claims that we did not confirm
+#
+# These claims were measured, and no row of theirs in the [ledger](claims.ipynb) is reproduced. Most
+# are inconclusive, because three seeds that disagree leave a wide interval, and one seed leaves none.
+
+# %% tags=["hide-input"]
+import d3core
+from d3core.analysis import ledger
+
+rows = d3core.claims()
+ledger.unconfirmed(rows)
+
+# %% [markdown]
+# The one that matters most is C2, the gain on comparisons: it is half of the paper's first table. That
+# set [cannot be rebuilt](departures.md) as published, so ours is a
+# [weak test](../notebooks/attribute_composition.ipynb) of it.
+#
+# These are all the rows whose interval speaks against the paper:
+
+# %% tags=["hide-input"]
+ledger.measured(rows, "contradicted")
+
+# %% [markdown]
+# ## Limits
+#
+# - **Seeing is easier than in the paper.** The detector was taught CLEVR's attributes and hands over
+#   separate objects. Nothing was trained at paper scale.
+# - **Training is short.** Some runs stop before they master their own training set, so part of a
+#   gain can be faster learning. Each chapter shows accuracy in distribution first.
+# - **Part of the gain needs no picture.** [Shortcuts](../notebooks/shortcuts.ipynb) says how much.
+# - **Intervals leave things out**: the luck of the training scenes, which all seeds share, and the
+#   number of contrasts.
+# - **Photographs are barely tested.** No model that sees was trained on TallyQA or GQA.
+# - **No GPU or cluster was used.** That code is tested only with stand-ins.

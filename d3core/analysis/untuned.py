@@ -1,0 +1,24 @@
+"""The vision-language model as it comes, beside its fine-tuned runs."""
+
+import pandas as pd
+
+from d3core.analysis.bars import bars
+from d3core.analysis.comparison import Comparison
+from d3core.analysis.display import Figure, Table
+
+_UNTUNED = "no fine-tuning"
+
+
+def chart(study: Comparison) -> Figure:
+    points, mixes = [study.points()], study.mixes
+    if side := study.sides.get("as-is"):
+        own = side.points().query("system == 'vlm-as-is'")
+        points.append(own.assign(system="vlm", training=_UNTUNED))
+        mixes = [*mixes, _UNTUNED]
+    return bars(pd.concat(points), list(study.panels()), mixes)
+
+
+def competence(study: Comparison) -> Table:
+    frame = pd.concat([part.competence().frame for part in (*study.sides.values(), study)])
+    frame.loc[frame["model"] == "vlm-as-is", ["model", "trained on"]] = ["vlm", _UNTUNED]
+    return Table(frame.drop_duplicates().sort_values("model", ascending=False, kind="stable"))

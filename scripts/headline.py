@@ -1,0 +1,15 @@
+"""Writes the README's figure from the stored records."""
+
+import sys
+from pathlib import Path
+
+import d3core
+
+
+def headline() -> str:
+    study = d3core.compare_study("length", tests="2-hop-ood,3-hop-ood", max_minutes=0)
+    return study.chart().svg()
+
+
+if __name__ == "__main__":
+    Path(sys.argv[1]).write_text(headline(), encoding="utf-8")
