@@ -1,6 +1,9 @@
 PYTHON ?= python3
 RUNS ?= runs/quickstart
-BIN := .venv/bin
+SCALE ?= book
+# Or a conda environment made from environment.yml, which is then used as it is.
+ENV = .venv
+BIN := $(abspath $(ENV))/bin
 PYTEST := $(BIN)/pytest --numprocesses auto --maxprocesses 4 --dist loadfile
 PAGES := $(wildcard notebooks/*.py book/*.py)
 BOOK := _config.yml _toc.yml scripts/book_extension.py $(shell find book notebooks -type f \
@@ -12,7 +15,7 @@ BOOK := _config.yml _toc.yml scripts/book_extension.py $(shell find book noteboo
 .NOTPARALLEL:
 
 run: book  ## Build the book, then train the headline pair of models from nothing.
-	@$(BIN)/d3 quickstart --runs '$(RUNS)'
+	@$(BIN)/d3 quickstart --runs '$(RUNS)' --scale '$(SCALE)'
 
 test: lint book  ## Everything that CI checks.
 	$(PYTEST) --nbval --nbval-current-env --nbval-sanitize-with tests/nbval.cfg \
@@ -25,7 +28,7 @@ test-all: test  ## That, and the slow checks: installed copies, conda, vlm and p
 lint: setup
 	$(BIN)/ruff check .
 	$(BIN)/ruff format --check .
-	$(BIN)/lint-imports --no-cache
+	$(BIN)/lint-imports --no-cache --no-logo
 	$(BIN)/mypy
 
 book: _build/.built  ## Build the book from the stored notebooks. Nothing is trained.
@@ -33,23 +36,28 @@ book: _build/.built  ## Build the book from the stored notebooks. Nothing is tra
 
 notebooks: setup  ## Execute the stored notebooks again, with their default parameters.
 	@for page in $(PAGES); do \
-		(cd $$(dirname $$page) && ../$(BIN)/d3 notebook ../$$page --out ../$${page%.py}.ipynb) || exit; \
+		(cd $$(dirname $$page) && $(BIN)/d3 notebook ../$$page --out ../$${page%.py}.ipynb) || exit; \
 	done
 	@$(BIN)/python scripts/headline.py book/_static/headline.svg
 
-setup: .venv/.installed .venv/.compiled
+setup: $(ENV)/.installed $(ENV)/.compiled
 
 # A driver that appears later brings the CUDA build with it.
 .venv/.installed: pyproject.toml constraints.txt scripts/install.sh $(shell command -v nvidia-smi)
 	@PYTHON='$(PYTHON)' bash scripts/install.sh
 	@touch $@
 
+ifneq ($(ENV),.venv)
+$(ENV)/.installed:
+	@test -x $(BIN)/d3 && touch $@
+endif
+
 # numba notices a change to a function's own file, but not to the files of those that it calls.
-.venv/.compiled: .venv/.installed d3core/randomness.py $(wildcard d3core/world/*.py d3core/questions/*.py)
+$(ENV)/.compiled: $(ENV)/.installed d3core/randomness.py $(wildcard d3core/world/*.py d3core/questions/*.py)
 	@find d3core -name '*.nb[ic]' -delete
 	@touch $@
 
-book/_static/vega-bundle.js: .venv/.installed scripts/vega_bundle.py
+book/_static/vega-bundle.js: $(ENV)/.installed scripts/vega_bundle.py
 	@$(BIN)/python scripts/vega_bundle.py $@
 
 # Always a clean build: an incremental one can keep a stale figure and still succeed.

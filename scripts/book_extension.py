@@ -18,7 +18,7 @@ def link_repository(app: Any, config: Any) -> None:
 
 
 def drop_thebe(app: Any, page: str, template: str, context: dict[str, Any], tree: Any) -> None:
-    """Jupyter Book always adds Thebe's set-up, and adds it twice, which is an error in a browser."""
+    """Jupyter Book adds Thebe's set-up twice, which is an error in a browser."""
     scripts = context["script_files"]
     scripts[:] = [s for s in scripts if "thebe" not in f"{s.filename}{s.attributes}"]
 

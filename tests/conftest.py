@@ -96,6 +96,23 @@ def small_resnet(tmp_path_factory):
 
 
 @pytest.fixture(scope="session")
+def small_vlm(tmp_path_factory):
+    """SmolVLM's own processor and layout, with few and random weights."""
+    import transformers
+
+    name, folder = "HuggingFaceTB/SmolVLM-256M-Instruct", tmp_path_factory.mktemp("vlm")
+    config = transformers.AutoConfig.from_pretrained(name)
+    sizes = {"hidden_size": 32, "intermediate_size": 32, "num_hidden_layers": 2}
+    sizes |= {"num_attention_heads": 2, "initializer_range": 0.3}
+    config.text_config.update(sizes | {"num_key_value_heads": 1, "head_dim": 16})
+    config.vision_config.update(sizes)
+    torch.manual_seed(0)
+    transformers.Idefics3ForConditionalGeneration(config).save_pretrained(folder)
+    transformers.AutoProcessor.from_pretrained(name).save_pretrained(folder)
+    return folder
+
+
+@pytest.fixture(scope="session")
 def tagger():
     return pytest.importorskip("en_core_web_sm", reason="spaCy's tagger is not installed")
 

@@ -1,14 +1,12 @@
-"""The README and manual against the product, and the stored records against themselves."""
+"""The README against the stored records, and those against themselves and today's code."""
 
-import os
 import re
-import shutil
-import subprocess
-import sys
-from pathlib import Path
+import runpy
+from itertools import product
 
 import numpy as np
 import pytest
+import yaml
 from conftest import ROOT
 
 import d3core
@@ -25,38 +23,6 @@ from d3core.vision import detector
 from d3core.world import renderer
 
 README = " ".join((ROOT / "README.md").read_text().split())
-
-
-def blocks(page, language):
-    return re.findall(rf"```{language}\n(.*?)```", (ROOT / "book/manual" / page).read_text(), re.S)
-
-
-@pytest.mark.parametrize("page", ["commands.md", "own_sets.md", "own_models.md"])
-def test_the_manuals_commands_run(page, tmp_path, smoke_runs):
-    shutil.copytree(smoke_runs / "cache", tmp_path / "runs/cache")
-    for text in blocks(page, "yaml") + blocks(page, "python"):
-        (tmp_path / text.split()[1]).write_text(text)
-    path = f"{Path(sys.executable).parent}{os.pathsep}{os.environ['PATH']}"
-    script = "".join(blocks(page, "sh"))
-    done = subprocess.run(
-        ["bash", "-ec", script],
-        cwd=tmp_path,
-        env=os.environ | {"PATH": path},
-        capture_output=True,
-        text=True,
-    )
-    assert done.returncode == 0, done.stderr
-    assert all((tmp_path / out).exists() for out in re.findall(r"--out (\S+)", script))
-    assert d3core.results(tmp_path / "runs")
-
-
-def test_the_python_page_runs_and_names_the_public_interface(d3, capsys):
-    (code,) = blocks("python.md", "python")
-    exec(code, {})
-    assert 0 <= float(capsys.readouterr().out.split()[-1]) <= 100
-    page = (ROOT / "book/manual/python.md").read_text()
-    assert set(re.findall(r"`(\w+)`", page)) - {"d3core", "len", "records"} == set(d3core.__all__)
-    assert all(getattr(d3core, name).__doc__ for name in d3core.__all__)
 
 
 @pytest.mark.parametrize("name", studies())
@@ -128,6 +94,31 @@ def test_the_readmes_figures_are_the_recorded_ones():
     assert f"{real['recall']:.1f}% of the objects in {real['images']} real" in README
 
 
+def test_the_readmes_figure_is_drawn_from_the_records():
+    drawn = runpy.run_path(str(ROOT / "scripts/headline.py"))["headline"]()
+    assert (ROOT / "book/_static/headline.svg").read_text() == drawn
+
+
+def test_time_and_memory_grew_no_faster_than_the_job():
+    rows = {(row["job"], row["times"]): row for row in stored_benchmark("scaling")["rows"]}
+    for job, cost in product(("generate", "perceive", "train"), ("seconds", "peak_mib")):
+        assert rows[job, 10][cost] <= 10 * rows[job, 1][cost]
+
+
+def test_every_work_that_is_cited_is_in_the_bibliography():
+    keys = re.findall(r"^@\w+\{(\w+),", (ROOT / "book/references.bib").read_text(), re.M)
+    pages = [p for end in ("md", "py") for p in ROOT.glob(f"[bn]*ook*/**/*.{end}")]
+    text = " ".join(" ".join(page.read_text().replace("\n#", "").split()) for page in pages)
+    cited = re.findall(r"([A-Z][\w']+) (?:et al\.|and [A-Z]\w+),? \(?(20\d\d)", text)
+    assert {name.lower().replace("'", "") + year for name, year in cited} == set(keys)
+
+
+def test_the_citation_is_of_this_version():
+    assert yaml.safe_load((ROOT / "CITATION.cff").read_text())["version"] == d3core.__version__
+    assert f"version = {{{d3core.__version__}}}" in (ROOT / "book/cite.md").read_text()
+
+
+@pytest.mark.slow
 def test_the_benchmarks_run(d3, smoke_runs):
     d3("scenes", "--count", 40, "--split", "val", "--out", "clevr/scenes/CLEVR_val_scenes.json")
     d3(
@@ -138,7 +129,7 @@ def test_the_benchmarks_run(d3, smoke_runs):
         "--out",
         "clevr/images/val",
     )
-    for name in ("generation", "detector", "speed", "learning", "real-images", "split"):
+    for name in ("generation", "detector", "speed", "learning", "scaling", "real-images", "split"):
         d3(
             "benchmark",
             name,

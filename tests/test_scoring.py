@@ -1,3 +1,4 @@
+import csv
 import json
 
 import numpy as np
@@ -5,6 +6,7 @@ import pytest
 from conftest import save
 
 from d3core.analysis.intervals import accuracy_interval
+from d3core.analysis.text_tables import csv_table, latex_table, text_table
 
 
 def asked(index, function, answer):
@@ -96,3 +98,25 @@ def test_intervals_cover_the_truth_when_images_differ_in_difficulty():
         )
         covered += low < 70 < high
     assert 0.92 < covered / 400 < 0.98
+
+
+def test_text_stays_text_in_every_form_of_table():
+    rows = [["name", "gain"], ["=a_1 & \\b 100%\x1b", -1.26], ["[x]", None]]
+    assert list(csv.reader(csv_table(rows).splitlines()))[1] == ["'=a_1 & \\b 100%\x1b", "-1.26"]
+    assert "\x1b" not in text_table(rows)
+    assert latex_table(rows).splitlines() == [
+        r"\begin{longtable}{lr}",
+        *(r"\toprule", r"name & gain \\", r"\midrule", r"\endhead"),
+        r"=a\_1 \& \textbackslash{}b 100\%  & $-1.3$ \\",
+        r"{[}x] &  \\",
+        *(r"\bottomrule", r"\end{longtable}"),
+    ]
+
+
+@pytest.mark.parametrize("command", ["results", "claims"])
+def test_latex_has_the_rows_of_the_csv(d3, smoke_runs, command):
+    latex, plain = (d3(command, "--runs", smoke_runs, form).out for form in ("--latex", "--csv"))
+    lines = [line.split(" & ") for line in latex.splitlines() if line.endswith("\\\\")]
+    assert [(line[0], len(line)) for line in lines] == [
+        (row[0], len(row)) for row in csv.reader(plain.splitlines())
+    ]

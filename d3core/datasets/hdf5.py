@@ -9,7 +9,7 @@ import h5py
 import numpy as np
 
 from d3core.errors import InputError, at_least
-from d3core.files import StrPath, located, read_json, replacing, write_json
+from d3core.files import LARGEST_FILE, StrPath, located, read_json, replacing, write_json
 from d3core.questions.executor import answer_text
 from d3core.questions.programs import from_prefix, parse_program, program_nodes, to_prefix
 from d3core.questions.vocabulary import (
@@ -51,6 +51,8 @@ def _columns(path: StrPath, vocabulary: Vocabulary) -> dict[str, list[Any]]:
             stored = [
                 name for name in (*tokens, *_NUMBERS) if isinstance(file.get(name), h5py.Dataset)
             ]
+            if sum(file[name].nbytes for name in stored) > LARGEST_FILE:
+                raise InputError(f"it unpacks to over the {LARGEST_FILE:,} bytes that are read")
             arrays = {name: np.asarray(file[name]) for name in stored}
     except OSError as error:
         raise InputError(f"cannot be read as HDF5: {error}") from error

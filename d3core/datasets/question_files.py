@@ -19,6 +19,7 @@ from d3core.parallel import progress
 from d3core.questions.executor import answer_text
 from d3core.questions.programs import Step, parse_program, program_nodes
 from d3core.questions.table import Questions
+from d3core.questions.vocabulary import tokenise
 from d3core.world.scenes import Scenes
 
 # Each dialect's key for a function's name, and for its argument.
@@ -44,6 +45,14 @@ class QuestionFile:
 
     def index(self, position: int) -> Any:
         return self.records[position].get("question_index", position)
+
+    def text(self, position: int) -> str:
+        if not isinstance(text := self.records[position].get("question"), str) or not tokenise(
+            text
+        ):
+            with self.at(position):
+                raise InputError("it has no question text")
+        return text
 
     def image_key(self, position: int, by_name: bool = True) -> str | int:
         """The question's `image_filename` if it has one, and otherwise its `image_index`."""

@@ -9,7 +9,8 @@ from typing import Any
 import numpy as np
 import torch
 
-from d3core.files import digest
+from d3core.errors import InputError
+from d3core.files import digest, read_json
 from d3core.models.base import Model
 from d3core.models.generators import Generator
 from d3core.models.pipeline import Pipeline
@@ -20,12 +21,14 @@ from d3core.questions.table import Questions
 from d3core.questions.vocabulary import CLEVR
 from d3core.randomness import generator
 from d3core.studies.config import Run
-from d3core.studies.records import pack, write_record
+from d3core.studies.records import FORMAT, pack, unpack, write_record
 from d3core.studies.scales import load_scale
 from d3core.studies.sources import Source, load_scenes
 from d3core.training.examples import Examples
 from d3core.training.prediction import predict, same_programs, write_programs
 from d3core.vision.visuals import Visuals
+
+_COLUMNS = ("scene_rows", "programs", "answers", "families", "redundant")
 
 
 @dataclass(frozen=True)
@@ -78,17 +81,24 @@ def _questions(exam: Exam, origin: int | str) -> Questions:
     return sampler.sample_questions(exam.questions, load_scenes(exam.source), exam.size, jobs=1)
 
 
+def _is_whole(path: Path) -> bool:
+    try:
+        stored = read_json(path)
+        return stored["format"] != FORMAT or all(len(unpack(stored[name])) for name in _COLUMNS)
+    except (InputError, KeyError, TypeError):
+        return False
+
+
 def store_exam(exam: Exam, runs: Path) -> None:
     """Keep what a run's predictions must be laid beside, once for all the runs in a folder."""
-    if not (path := runs / "tests" / f"{exam.key}.json").exists():
+    if not _is_whole(path := runs / "tests" / f"{exam.key}.json"):
         questions = exam_questions(exam)
-        columns = ("scene_rows", "programs", "answers", "families", "redundant")
         about = {
             "test_set": exam.questions.name,
             "palette": exam.palette,
             "digest": questions.digest(),
         }
-        packed = {name: pack(getattr(questions, name).ravel()) for name in columns}
+        packed = {name: pack(getattr(questions, name).ravel()) for name in _COLUMNS}
         write_record(path, about | packed)
 
 

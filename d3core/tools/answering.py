@@ -48,10 +48,7 @@ def _words(file: QuestionFile, positions: Sequence[int], known: Tokens) -> np.nd
     """Only a question's first word has a capital in CLEVR, so people's own cases are put right."""
     rows, unknown = [], Counter[str]()
     for position in positions:
-        text = file.records[position].get("question")
-        with file.at(position):
-            if not isinstance(text, str) or not (words := tokenise(text.lower())):
-                raise InputError("it has no question text")
+        words = tokenise(file.text(position).lower())
         if words[0].capitalize() in known.numbers:
             words[0] = words[0].capitalize()
         unknown.update(word for word in words if word not in known.numbers)
@@ -128,9 +125,9 @@ def answer_questions(
     words = programs = np.zeros((len(positions), 1), np.uint8)
     if network.reads_programs:
         programs = _programs(file, positions, vocabulary.program)
-    else:
+    elif not network.needs_text:
         words = _words(file, positions, vocabulary.question)
-    texts = np.array([str(file.records[p].get("question")) for p in positions], object)
+    texts = np.array([file.text(p) if network.needs_text else "" for p in positions], object)
     needed, image_rows = np.unique(rows[positions], return_inverse=True)
     answers = np.zeros(len(positions), np.int64)
     with progress("answer", len(positions), "questions") as bar:

@@ -127,6 +127,7 @@ def train_on_photos(
             "parameters": sum(weight.numel() for weight in model.parameters()),
             "environment": environment(hardware_name(where)),
             "train_size": len(rows),
+            "sampled": "nothing" if run.train_size is None else "questions",
             "share": round(float(share), 4),
             "seconds": {"data": round(prepared, 1), "training": round(history.seconds, 1)},
             "curve": history.curve,

@@ -1,0 +1,114 @@
+"""Every command that the README and the book give, as they give it or made small."""
+
+import os
+import re
+import shlex
+import shutil
+import subprocess
+import sys
+from pathlib import Path
+
+import pytest
+from conftest import ROOT, load, save
+from photos import gqa_download, tallyqa_download
+
+import d3core
+from d3core.tools import photo_benchmarks
+
+MANUAL = sorted(ROOT.glob("book/manual/*.md"))
+PAGES = [ROOT / "README.md", *ROOT.glob("book/*.md"), *ROOT.glob("[bn]*ook*/*.py")]
+SMALL = {
+    "study": "--dry-run",
+    "train": "--scale smoke --steps 2",
+    "benchmark": "--scale smoke --device cpu",
+    "notebook": "-p scale smoke -p steps 2 -p seeds 0 -p train_size 60",
+    "train-detector": "--scenes 16 --steps 2",
+    "fit-look": "--limit 1 --rounds 1",
+}
+
+
+def blocks(page, language):
+    text = page.read_text().replace("\n# ", "\n") if page.suffix == ".py" else page.read_text()
+    return re.findall(rf"```{language}\n(.*?)```", text, re.S)
+
+
+def long_commands():
+    """Those in the chapters, and those that the manual does not give as a script."""
+    found = [b for page in MANUAL for b in blocks(page, "text")]
+    found += [b for page in PAGES for b in blocks(page, "sh")]
+    lines = dict.fromkeys(line for block in found for line in block.splitlines())
+    return [line for line in lines if line.startswith("d3 ")]
+
+
+@pytest.mark.parametrize("page", [p for p in MANUAL if blocks(p, "sh")], ids=lambda p: p.stem)
+def test_the_manuals_commands_run(page, tmp_path, smoke_runs):
+    shutil.copytree(smoke_runs / "cache", tmp_path / "runs/cache")
+    for text in blocks(page, "yaml") + blocks(page, "python"):
+        (tmp_path / text.split()[1]).write_text(text)
+    path = f"{Path(sys.executable).parent}{os.pathsep}{os.environ['PATH']}"
+    script = "".join(blocks(page, "sh"))
+    done = subprocess.run(
+        ["bash", "-ec", script],
+        cwd=tmp_path,
+        env=os.environ | {"PATH": path},
+        capture_output=True,
+        text=True,
+    )
+    assert done.returncode == 0, done.stderr
+    assert all((tmp_path / out).exists() for out in re.findall(r"--out (\S+)", script))
+    assert d3core.results(tmp_path / "runs")
+
+
+def test_the_python_page_runs_and_names_the_public_interface(d3, capsys):
+    (code,) = blocks(ROOT / "book/manual/python.md", "python")
+    exec(code, {})
+    assert 0 <= float(capsys.readouterr().out.split()[-1]) <= 100
+    page = (ROOT / "book/manual/python.md").read_text()
+    assert set(re.findall(r"`(\w+)`", page)) - {"d3core", "len", "records"} == set(d3core.__all__)
+    assert all(getattr(d3core, name).__doc__ for name in d3core.__all__)
+
+
+@pytest.fixture(scope="module")
+def downloads(tmp_path_factory, tagger):
+    """Miniatures of the folders that the long commands name."""
+    home = tmp_path_factory.mktemp("downloads")
+    for folder, split in [("clevr", "val"), *(("cogent", s) for s in ("trainA", "valA", "valB"))]:
+        scenes = d3core.sample_scenes(40, split=split)
+        d3core.write_scenes(scenes, home / folder / f"scenes/CLEVR_{split}_scenes.json")
+        if folder == "clevr":
+            d3core.write_images(scenes, home / folder / "images" / split, (240, 160))
+    gqa_download(home / "gqa")
+    tallyqa_download(home / "tallyqa", ["How many men have hats?", "How many red dogs are there?"])
+    labels = Path(photo_benchmarks.__file__).with_name("noun_labels.yaml").read_text()
+    first, *rest = load(home / "tallyqa/train.json")
+    labelled = first | {"question_id": int(re.search(r"\d{6,}", labels)[0])}
+    save(home / "tallyqa/train.json", [labelled, *rest])
+    for name in ("tallyqa/train.json", "gqa/train_balanced_questions.json"):
+        shutil.copy(home / name, home)
+    return home
+
+
+def cases():
+    for line in long_commands():
+        quick = line.split()[1] in ("study", "split")
+        yield pytest.param(line, marks=[] if quick else pytest.mark.slow)
+
+
+@pytest.mark.parametrize("line", list(cases()))
+def test_a_long_command_runs_when_made_small(d3, line, downloads, request, monkeypatch):
+    monkeypatch.chdir(downloads)
+    _, *words = shlex.split(line, comments=True)
+    if "real-images" in words:
+        words += ["--runs", request.getfixturevalue("smoke_runs")]
+    if "vlm" in words and words[0] == "notebook":
+        words += ["-p", "backbone", request.getfixturevalue("small_vlm")]
+    said = d3(*words, *SMALL.get(words[0], "").split())
+    assert Path(words[words.index("--out") + 1]).exists() if "--out" in words else said.out
+
+
+@pytest.mark.slow
+def test_make_run(tmp_path):
+    command = ["make", "run", "SCALE=smoke", f"RUNS={tmp_path}"]
+    said = subprocess.run(command, cwd=ROOT, check=True, capture_output=True, text=True).stdout
+    assert "_build/html/index.html" in said
+    assert said.count("yours") == 4
