@@ -36,6 +36,7 @@ _MODULES = {
     "tools.retraining": ("retrain",),
     "tools.quickstart": ("quickstart",),
     "tools.detector_training": ("train_detector",),
+    "tools.parser_training": ("train_parser",),
     "tools.look_fitting": ("fit_look",),
     "tools.training_benchmarks": ("benchmark_learning", "benchmark_speed"),
     "tools.scaling": ("benchmark_scaling",),

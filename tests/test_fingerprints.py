@@ -42,9 +42,10 @@ def scenes():
     return [exact(s.attributes, s.relations) for s in drawn] + sketch(drawn[0].positions)
 
 
-def questions(*columns):
+def questions(*columns, templates=False):
+    names = [name for name, s in built_in_sets().items() if bool(s.templates) == templates]
     drawn = d3core.sample_scenes(1000, objects=(2, 10))
-    tables = [d3core.sample_questions(name, drawn, 40) for name in built_in_sets()]
+    tables = [d3core.sample_questions(name, drawn, 40) for name in names]
     tables.append(d3core.sample_mix("2-hop-a+1-hop-full@0.3", drawn, 40))
     return [exact(*(getattr(table, column) for table in tables for column in columns))]
 
@@ -91,6 +92,11 @@ PARTS = {
         partial(questions, "scene_rows", "programs", "answers"),
     ),
     "english": (english.VERSION, partial(questions, "words")),
+    "templates": (
+        question_sampler.VERSION,
+        partial(questions, "scene_rows", "programs", "answers", templates=True),
+    ),
+    "english of templates": (english.VERSION, partial(questions, "words", templates=True)),
     "renderer": (renderer.VERSION, images),
     "detector": (detector.VERSION, detections),
     "front end": (front_ends.VERSION, tokens),

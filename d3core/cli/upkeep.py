@@ -13,6 +13,12 @@ def train_detector(options: Options) -> None:
     d3core.train_detector(options.scenes, options.steps, options.seed, **settings).save(options.out)
 
 
+def train_parser(options: Options) -> None:
+    """Train the parser behind ask, on our own questions."""
+    exact = d3core.train_parser(options.out, options.steps, options.seed, device=options.device)
+    print(f"{exact:.2f}% of fresh programs are exact")
+
+
 def fit_look(options: Options) -> None:
     """Fit the renderer's lights and materials to even-numbered real images, and print them."""
     from d3core.datasets.downloads import read_pictured
@@ -69,6 +75,9 @@ def register(commands: Commands) -> None:
     )
     parser.add_argument("--steps", type=int, default=9_000, help="default: 9000")
     parser.add_argument("--bfloat16", action="store_true", help="faster where the hardware has it")
+
+    parser = command(commands, "train-parser", train_parser, "--out", "--seed", "--device")
+    parser.add_argument("--steps", type=int, default=5_000, help="default: 5000")
 
     parser = command(commands, "fit-look", fit_look, "--jobs")
     parser.add_argument("clevr", help=clevr)

@@ -18,6 +18,7 @@ from d3core.files import Header, StrPath, located, read_listing, write_listing
 from d3core.parallel import progress
 from d3core.questions.executor import answer_text
 from d3core.questions.programs import Step, parse_program, program_nodes
+from d3core.questions.sets import load_set
 from d3core.questions.table import Questions
 from d3core.questions.vocabulary import tokenise
 from d3core.world.scenes import Scenes
@@ -115,6 +116,7 @@ def _step_json(step: Step) -> str:
 
 
 def _lines(questions: Questions, scenes: Scenes) -> Iterator[str]:
+    names: dict[object, str] = {t.number: t.name for t in load_set("closure").templates}
     with progress("write", len(questions), "questions") as bar:
         for q, row in enumerate(questions.scene_rows):
             record = {
@@ -127,6 +129,8 @@ def _lines(questions: Questions, scenes: Scenes) -> Iterator[str]:
                 "question_family_index": int(questions.families[q]),
                 "redundant_relation": bool(questions.redundant[q]),
             }
+            if name := names.get(record["question_family_index"]):
+                record["family"] = name
             program = ", ".join(map(_step_json, questions.program(q)))
             yield f'{json.dumps(record)[:-1]}, "program": [{program}]}}'
             bar.update()

@@ -6,8 +6,8 @@ from functools import cache
 
 import numpy as np
 
+from d3core.questions.families import Family
 from d3core.questions.proposals import RELATION
-from d3core.questions.sets import Family
 from d3core.questions.table import squeeze, stack
 from d3core.questions.vocabulary import CLEVR, padded
 from d3core.world.attributes import ATTRIBUTES, RELATIONS, SHAPE, VALUES
@@ -77,7 +77,7 @@ def _lexicon(meanings: tuple[str, ...], ending: str = "") -> np.ndarray:
     return padded(rows, np.uint8).reshape(len(meanings), _CHOICES, -1)
 
 
-class _Speaker:
+class Speaker:
     """Words for many plans at once. Each part is an array (plans, words), with 0 for no word."""
 
     def __init__(self, plans: np.ndarray, hops: int, random: np.random.RandomState) -> None:
@@ -122,7 +122,7 @@ def verbalise(family: Family, plans: np.ndarray, random: np.random.RandomState) 
     chosen = random.randint(len(patterns), size=len(plans))
     groups = []
     for p, pattern in enumerate(patterns):
-        speaker = _Speaker(plans[chosen == p], family.hops, random)
+        speaker = Speaker(plans[chosen == p], family.hops, random)
         slots = re.findall(r"\[.*?\]|\S+", pattern)
         groups.append(squeeze(np.hstack([words for slot in slots for words in speaker.part(slot)])))
     return stack(groups)[np.argsort(np.argsort(chosen, kind="stable"))]

@@ -14,7 +14,7 @@ from d3core.world.attributes import FIRST_FEATURE
 
 RELATION = 4  # the plan's column after the four attributes
 COUNT, EXIST, FIRST_COMPARISON = range(3)  # positions in QUESTION_TYPES
-_TRIVIAL_TO_OTHER = 1 / 9  # CLEVR's ratio of hops whose relation removes nothing
+TRIVIAL_TO_OTHER = 1 / 9  # CLEVR's ratio of hops whose relation removes nothing
 
 
 class World(NamedTuple):
@@ -39,7 +39,7 @@ class Proposals(NamedTuple):
 
 
 @njit(cache=True, nogil=True)
-def _size(members: int) -> int:
+def size_of(members: int) -> int:
     size = 0
     while members:
         members &= members - 1
@@ -48,18 +48,18 @@ def _size(members: int) -> int:
 
 
 @njit(cache=True, nogil=True)
-def _lowest(members: int) -> int:
-    return _size((members & -members) - 1)
+def lowest(members: int) -> int:
+    return size_of((members & -members) - 1)
 
 
 @njit(cache=True, nogil=True)
-def _descriptions(world: World, row: int, subsets: np.ndarray, found: np.ndarray) -> int:
+def descriptions(world: World, row: int, subsets: np.ndarray, found: np.ndarray) -> int:
     """List each distinct description that fits something, as (subset, the objects it fits)."""
     everything, total = world.features[row, 0] | world.features[row, 1], 0
     for subset in subsets:
         left = everything
         while left:
-            example, fits = _lowest(left), everything
+            example, fits = lowest(left), everything
             for a in range(4):
                 if subset >> a & 1:
                     fits &= world.features[
@@ -71,9 +71,9 @@ def _descriptions(world: World, row: int, subsets: np.ndarray, found: np.ndarray
 
 
 @njit(cache=True, nogil=True)
-def _describe(world: World, row: int, subset: int, fits: int, step: np.ndarray) -> None:
+def describe(world: World, row: int, subset: int, fits: int, step: np.ndarray) -> None:
     for a in range(4):
-        step[a] = world.attributes[row, _lowest(fits), a] if subset >> a & 1 else -1
+        step[a] = world.attributes[row, lowest(fits), a] if subset >> a & 1 else -1
 
 
 @njit(cache=True, nogil=True)
@@ -82,7 +82,7 @@ def _pick_single(state: np.ndarray, options: np.ndarray, subset: int, other_than
     chosen, seen = -1, 0
     for d in range(len(options)):
         fits = options[d, 1]
-        if _size(fits) == 1 and fits != other_than and (subset < 0 or options[d, 0] == subset):
+        if size_of(fits) == 1 and fits != other_than and (subset < 0 or options[d, 0] == subset):
             seen += 1
             if below(state, seen) == 0:
                 chosen = d
@@ -99,12 +99,12 @@ def _pick_hop(
         for d in range(len(options)):
             trivial += options[d, 1] & ~related[r] == 0
     others = len(relations) * len(options) - trivial
-    trivial_weight = min(1.0, _TRIVIAL_TO_OTHER * others / max(trivial, 1))
+    trivial_weight = min(1.0, TRIVIAL_TO_OTHER * others / max(trivial, 1))
     chosen, total = (-1, -1), 0.0
     for r in relations:
         for d in range(len(options)):
             left = options[d, 1] & related[r]
-            if last or _size(left) == 1:
+            if last or size_of(left) == 1:
                 weight = trivial_weight if left == options[d, 1] else 1.0
                 total += weight
                 if uniform(state, 0.0, total) < weight:
@@ -121,16 +121,16 @@ def _chain(
     if d < 0:
         return -1, False
     members, redundant = options[d, 1], False
-    _describe(world, row, options[d, 0], members, plan[0])
+    describe(world, row, options[d, 0], members, plan[0])
     for hop in range(1, rules.hops + 1):
-        related = world.relations[row, :, _lowest(members)]
+        related = world.relations[row, :, lowest(members)]
         r, d = _pick_hop(state, options, related, rules.relations, hop == rules.hops)
         if d < 0:
             return -1, False
-        _describe(world, row, options[d, 0], options[d, 1], plan[hop])
+        describe(world, row, options[d, 0], options[d, 1], plan[hop])
         plan[hop, RELATION], members = r, options[d, 1] & related[r]
         redundant |= members == options[d, 1]
-    return _size(members), redundant
+    return size_of(members), redundant
 
 
 @njit(cache=True, nogil=True)
@@ -140,13 +140,13 @@ def _lone(state: np.ndarray, world: World, row: int, subsets: np.ndarray, step: 
         subsets[below(state, len(subsets))],
         world.features[row, 0] | world.features[row, 1],
     )
-    example = below(state, _size(fits)) if fits and below(state, 2) else -1
+    example = below(state, size_of(fits)) if fits and below(state, 2) else -1
     for a in range(4):
         if subset >> a & 1:
             anything = below(state, FIRST_FEATURE[a + 1] - FIRST_FEATURE[a])
             step[a] = anything if example < 0 else world.attributes[row, example, a]
             fits &= world.features[row, FIRST_FEATURE[a] + step[a]]
-    return _size(fits)
+    return size_of(fits)
 
 
 @njit(cache=True, nogil=True)
@@ -160,10 +160,10 @@ def _comparison(
     )
     if second < 0:
         return -1
-    _describe(world, row, options[first, 0], options[first, 1], plan[0])
-    _describe(world, row, options[second, 0], options[second, 1], plan[1])
+    describe(world, row, options[first, 0], options[first, 1], plan[0])
+    describe(world, row, options[second, 0], options[second, 1], plan[1])
     values = world.attributes[row, :, compared]
-    return int(values[_lowest(options[first, 1])] == values[_lowest(options[second, 1])])
+    return int(values[lowest(options[first, 1])] == values[lowest(options[second, 1])])
 
 
 @njit(cache=True, nogil=True)
@@ -193,7 +193,7 @@ def propose(world: World, rules: Rules, key: int, start: int, tries: int) -> Pro
         row, plan = below(state, len(world.attributes)), plans[kept]
         plan[:] = -1
         if comparing or rules.hops:
-            options = found[: _descriptions(world, row, rules.subsets, found)]
+            options = found[: descriptions(world, row, rules.subsets, found)]
             if comparing:
                 answer = _comparison(
                     state, world, row, rules.kind - FIRST_COMPARISON, options, plan

@@ -2,7 +2,8 @@
 
 import itertools
 import warnings
-from collections.abc import Callable
+from collections import Counter
+from collections.abc import Callable, Iterator, Sequence
 
 import numpy as np
 from numba import njit
@@ -11,9 +12,13 @@ from d3core.errors import InputError, at_least
 from d3core.files import StrPath
 from d3core.parallel import chunks, progress, thread_map
 from d3core.questions.english import verbalise
+from d3core.questions.families import QUESTION_TYPES, Family
 from d3core.questions.proposals import RELATION, Proposals, Rules, World, propose
-from d3core.questions.sets import QUESTION_TYPES, Family, QuestionSet, load_set
+from d3core.questions.sets import QuestionSet, load_set
 from d3core.questions.table import Questions, squeeze
+from d3core.questions.template_english import verbalise_shaped
+from d3core.questions.template_proposals import Shape, propose_shaped, shape_of, shaped_programs
+from d3core.questions.templates import Template
 from d3core.questions.vocabulary import CLEVR, LARGEST_COUNT
 from d3core.randomness import generator, seek, stream_key
 from d3core.world.attributes import ATTRIBUTES, RELATIONS, VALUES
@@ -98,22 +103,43 @@ def _programs(family: Family, plans: np.ndarray) -> np.ndarray:
     return squeeze(np.stack(columns, 1))
 
 
+def _rules(family: Family, declared: QuestionSet) -> Rules:
+    allowed, sizes = family.uses.bits, range(family.fewest, family.most + 1)
+    return Rules(
+        kind=QUESTION_TYPES.index(family.type),
+        hops=family.hops,
+        subsets=np.array([s for s in range(16) if s & allowed == s and s.bit_count() in sizes]),
+        relations=np.array([RELATIONS.index(r) for r in family.uses.relations], np.int64),
+        never_within=np.array([group.bits for group in declared.never_within], np.int64),
+    )
+
+
+def _kind(template: Template) -> int:
+    """Templates that can give the same program are of one kind, so that it is not drawn twice."""
+    return stream_key(0, template.spelt().replace("D(", "F("))
+
+
 class _Supply:
     """The questions taken so far from one family's endless stream of proposals."""
 
-    def __init__(self, family: Family, declared: QuestionSet, seed: int) -> None:
+    propose: Callable[..., Proposals]
+    say: Callable[..., np.ndarray]
+    write: Callable[..., np.ndarray]
+
+    def __init__(self, family: Family | Template, declared: QuestionSet, seed: int) -> None:
         self.family, self.seed = family, seed
         self.purpose = f"questions/{declared.name}/{family.number}"
-        allowed = family.uses.bits
-        sizes = range(family.fewest, family.most + 1)
-        self.rules = Rules(
-            kind=QUESTION_TYPES.index(family.type),
-            hops=family.hops,
-            subsets=np.array([s for s in range(16) if s & allowed == s and s.bit_count() in sizes]),
-            relations=np.array([RELATIONS.index(r) for r in family.uses.relations], np.int64),
-            never_within=np.array([group.bits for group in declared.never_within], np.int64),
-        )
-        self.share = declared.commonest_count if family.type == "count" else 0.5
+        self.share = declared.commonest_count if family.type == "count" else 1 / len(family.answers)
+        self.rules: Rules | Shape
+        if isinstance(family, Template):
+            self.rules, self.kind = shape_of(family), _kind(family)
+            self.propose, self.say, self.write = propose_shaped, verbalise_shaped, shaped_programs
+            if family.type == "count" and family.counts != (0, LARGEST_COUNT):
+                self.share = 1 / (family.counts[1] - family.counts[0] + 1)
+            self.share += 1e-9  # a third, rounded down, would refuse every answer when they tie
+        else:
+            self.rules, self.kind = _rules(family, declared), QUESTION_TYPES.index(family.type)
+            self.propose, self.say, self.write = propose, verbalise, _programs
         self.tally = np.zeros(LARGEST_COUNT + 1, np.int64)
         self.taken: list[Proposals] = []
         self.blocks, self.dry = 0, False
@@ -125,20 +151,31 @@ class _Supply:
         if not len(self):
             return []
         rows, plans, answers, redundant = map(np.concatenate, zip(*self.taken, strict=True))
-        names = map(str, range(len(self.tally))) if self.family.type == "count" else ("no", "yes")
-        numbers = np.array([CLEVR.answer.numbers[name] for name in names], np.uint8)
+        numbers = np.array([CLEVR.answer.numbers[name] for name in self.family.answers], np.uint8)
         random = generator(self.seed, f"english/{self.purpose}")
         return [
             Questions(
                 scene_rows=rows[part],
-                words=verbalise(self.family, plans[part], random),
-                programs=_programs(self.family, plans[part]),
+                words=self.say(self.family, plans[part], random),
+                programs=self.write(self.family, plans[part]),
                 answers=numbers[answers[part]],
                 families=np.full(len(rows[part]), self.family.number, np.int32),
                 redundant=redundant[part],
             )
             for part in chunks(len(rows), 50_000)
         ]
+
+
+def _shares(total: int, supplies: Sequence[_Supply]) -> list[int]:
+    """Equal shares for each name that templates have, and within it for each of them."""
+
+    def even(whole: int, parts: int) -> Iterator[int]:
+        return (whole // parts + (part < whole % parts) for part in range(parts))
+
+    names = [getattr(supply.family, "name", "") for supply in supplies]
+    sizes = Counter(names)
+    within = {n: even(its, sizes[n]) for n, its in zip(sizes, even(total, len(sizes)), strict=True)}
+    return [next(within[name]) for name in names]
 
 
 class _Filler:
@@ -167,11 +204,11 @@ class _Filler:
         key, sizes = stream_key(supply.seed, supply.purpose), [len(supply)]
 
         def block(number: int) -> Proposals:
-            return propose(self.world, supply.rules, key, number * _BLOCK, _BLOCK)
+            return supply.propose(self.world, supply.rules, key, number * _BLOCK, _BLOCK)
 
         for offered in thread_map(block, itertools.count(supply.blocks), self.jobs):
             limits = (quota, supply.share, self.reject_redundant, repeat)
-            taken = _accept(offered, supply.rules.kind, self.seen, supply.tally, *limits)
+            taken = _accept(offered, supply.kind, self.seen, supply.tally, *limits)
             supply.taken.append(Proposals(*(column[taken] for column in offered)))
             supply.blocks += 1
             self.report(len(supply) - sizes[-1])
@@ -185,9 +222,8 @@ class _Filler:
     def fill(self, repeat: bool) -> None:
         """Give the families equal shares of what is short, until nothing is or all are dry."""
         while self.short and (live := [supply for supply in self.supplies if not supply.dry]):
-            each, extra = divmod(self.short, len(live))
-            for position, supply in enumerate(live):
-                quota = len(supply) + each + (position < extra)
+            for supply, more in zip(live, _shares(self.short, live), strict=True):
+                quota = len(supply) + more
                 if quota > len(supply):
                     self.draw(supply, quota, repeat=False)
                 if supply.dry and repeat:
@@ -216,7 +252,9 @@ def sample_questions(
         raise InputError(f"count must be at most {MOST_QUESTIONS:,}, not {count:,}")
     if not len(scenes):
         raise InputError("there are no scenes to ask about")
-    supplies = [_Supply(family, declared, seed) for family in declared.families]
+    supplies = [
+        _Supply(family, declared, seed) for family in declared.families or declared.templates
+    ]
     generator(seed, "questions/families").shuffle(supplies)  # type: ignore[arg-type]
     with progress(declared.name, count, "questions") as bar:
         filler = _Filler(supplies, scenes, count, reject_redundant, jobs, bar.update)

@@ -4,58 +4,29 @@ from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, replace
 from functools import cache
 from pathlib import Path
-from typing import Any, NamedTuple
+from typing import Any
 
 import yaml
 
 from d3core.errors import InputError, at_least, choose
 from d3core.files import StrPath, located, read_whole
+from d3core.questions.families import QUESTION_TYPES, Family, Group
+from d3core.questions.templates import VARIABLES, Template, programs
+from d3core.questions.vocabulary import LARGEST_COUNT
 from d3core.world.attributes import ATTRIBUTES, RELATIONS
 from d3core.world.sampler import MOST_OBJECTS
 
-QUESTION_TYPES = ("count", "exist", *(f"equal_{attribute}" for attribute in ATTRIBUTES))
 MOST_HOPS = 6
 _LARGEST_FILE, _MOST_VALUES = 2**16, 20_000
 _KEYS = (
-    *("name", "hops", "attributes_per_description", "families"),
+    *("name", "hops", "attributes_per_description", "families", "templates"),
     *("never_within", "commonest_count", "objects", "tests"),
 )
-
-
-def _mask(chosen: Iterable[str], known: Sequence[str]) -> int:
-    return sum(1 << known.index(name) for name in chosen)
-
-
-class Group(NamedTuple):
-    """Some attributes and some relations."""
-
-    attributes: tuple[str, ...]
-    relations: tuple[str, ...]
-
-    @property
-    def bits(self) -> int:
-        """Attributes in the low four bits, and relations in the next four."""
-        return _mask(self.attributes, ATTRIBUTES) | _mask(self.relations, RELATIONS) << 4
-
-
-class Family(NamedTuple):
-    """One template: a question type, its hops, and what its descriptions may use."""
-
-    type: str
-    hops: int
-    uses: Group
-    fewest: int  # attributes in each description
-    most: int
-
-    @property
-    def number(self) -> int:
-        """The `question_family_index`: its digits spell the family out, so it means the same in
-        every file, and never collides with CLEVR's 0 to 89."""
-        kind = QUESTION_TYPES.index(self.type) + 1
-        return int(f"{kind}{self.hops}{self.fewest}{self.most}{self.uses.bits:03d}")
-
-    def __str__(self) -> str:
-        return f"{self.type} with {', '.join(self.uses.attributes + self.uses.relations)}"
+_FLAGS = ("strict", "tells", "caption")
+_TEMPLATE_KEYS = (
+    *("program", "name", *VARIABLES, "attributes", "relations", "attributes_per_description"),
+    *("counts", *_FLAGS),
+)
 
 
 @dataclass(frozen=True)
@@ -66,10 +37,11 @@ class QuestionSet:
     commonest_count: float  # the largest share of a family's questions that one count may have
     objects: tuple[int, int]  # objects per scene when a run trains on this as its base set
     tests: tuple[str, ...]  # the other sets on which such a run is scored
+    templates: tuple[Template, ...] = ()  # in place of families
 
     @property
     def hops(self) -> int:
-        return self.families[0].hops
+        return max(family.hops for family in self.families or self.templates)
 
     @property
     def meets_hops(self) -> bool:
@@ -78,6 +50,9 @@ class QuestionSet:
 
     def declaration(self) -> dict[str, Any]:
         """All that decides which questions are drawn, in the form of a YAML file."""
+        if self.templates:
+            listed = [template.declaration() for template in self.templates]
+            return {"name": self.name, "templates": listed, "commonest_count": self.commonest_count}
         return {
             "name": self.name,
             "hops": self.hops,
@@ -138,9 +113,43 @@ def _families(entry: Any, hops: int, fewest: int, most: int) -> Iterable[Family]
         yield Family(kind, hops, uses if hops else uses._replace(relations=()), fewest, most)
 
 
-def parse_set(name: str, entry: Any) -> QuestionSet:
-    """Check a declaration. Its families are put in one order, whatever order it lists them in."""
-    _mapping(entry, _KEYS)
+def _templates(entry: Any) -> Iterable[Template]:
+    uses, key = _group(_mapping(entry, _TEMPLATE_KEYS)), "attributes_per_description"
+    sizes = _span(key, entry.get(key, [0, len(ATTRIBUTES)]), 0, len(ATTRIBUTES))
+    counts = _span("counts", entry.get("counts", [0, LARGEST_COUNT]), 0, LARGEST_COUNT)
+    ranges = {v: _names("attribute", entry.get(v, list(ATTRIBUTES)), ATTRIBUTES) for v in VARIABLES}
+    flags, name = [entry.get(flag, False) for flag in _FLAGS], entry.get("name", "")
+    texts = _listed(entry.get("program"))
+    if not all(isinstance(flag, bool) for flag in flags):
+        raise InputError(f"{', '.join(_FLAGS)} must be true or false")
+    if not texts or not all(isinstance(text, str) for text in (name, *texts)):
+        raise InputError("it needs a program, and that and its name must be text")
+    for text in texts:
+        with located(f"program {text!r:.80}"):
+            for nodes in programs(text, ranges):
+                template = Template(nodes, name, *uses, *sizes, counts, *flags)
+                template.check()
+                yield template
+
+
+def _template_set(entry: dict[str, Any]) -> tuple[Template, ...]:
+    if unsuited := entry.keys() & {
+        "hops",
+        "families",
+        "never_within",
+        "attributes_per_description",
+    }:
+        raise InputError(f"a set of templates has no {min(unsuited)} of its own")
+    templates: set[Template] = set()
+    for position, listed in enumerate(_listed(entry["templates"])):
+        with located(f"template {position}"):
+            templates.update(_templates(listed))
+    if not templates:
+        raise InputError("it declares no templates")
+    return tuple(sorted(templates, key=lambda template: template.number))
+
+
+def _family_set(entry: dict[str, Any]) -> tuple[Family, ...]:
     hops = at_least("hops", entry.get("hops"), 0)
     if hops > MOST_HOPS:
         raise InputError(f"hops must be at most {MOST_HOPS}, not {hops}")
@@ -152,16 +161,24 @@ def parse_set(name: str, entry: Any) -> QuestionSet:
             families.update(_families(listed, hops, fewest, most))
     if not families:
         raise InputError("it declares no families")
+    return tuple(sorted(families, key=lambda family: family.number))
+
+
+def parse_set(name: str, entry: Any) -> QuestionSet:
+    """Check a declaration. Its families are put in one order, whatever order it lists them in."""
+    templates = _template_set(entry) if "templates" in _mapping(entry, _KEYS) else ()
+    families = () if templates else _family_set(entry)
     with located("never_within"):
         groups = {_group(_mapping(g, Group._fields)) for g in _listed(entry.get("never_within"))}
-    share = entry.get("commonest_count", 0.22 if hops else 0.4)
+    share = entry.get("commonest_count", 0.22 if entry.get("hops") else 0.4)
     if not isinstance(share, int | float) or not 0.1 <= share <= 1:
         raise InputError("commonest_count must be a share from 0.1 to 1")
     if not isinstance(name := entry.get("name", name), str) or not name:
         raise InputError("name must be text")
     return QuestionSet(
         name=name,
-        families=tuple(sorted(families, key=lambda family: family.number)),
+        families=families,
+        templates=templates,
         never_within=tuple(sorted(groups)),
         commonest_count=float(share),
         objects=_span("objects", entry.get("objects", [3, 10]), 1, MOST_OBJECTS),

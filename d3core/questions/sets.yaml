@@ -122,3 +122,88 @@ comparison-ood:
 3-hop-full:
   hops: 3
   families: *full
+
+# CLEVR's 90 families (Johnson et al., 2017), by the shapes of their programs.
+clevr:
+  tests: [closure]
+  commonest_count: 0.35
+  templates:
+    - program:
+        - count(F(scene))
+        - exist(F(scene))
+        - query_q(U(scene))
+        - count(F(relate(U(scene))))
+        - exist(F(relate(U(scene))))
+        - query_q(U(relate(U(scene))))
+        - count(F(relate(U(relate(U(scene))))))
+        - exist(F(relate(U(relate(U(scene))))))
+        - query_q(U(relate(U(relate(U(scene))))))
+        - count(F(relate(U(relate(U(relate(U(scene))))))))
+        - exist(F(relate(U(relate(U(relate(U(scene))))))))
+        - query_q(U(relate(U(relate(U(relate(U(scene))))))))
+        - count(same_a(U(scene)))
+        - exist(same_a(U(scene)))
+        - count(D(same_a(U(scene))))
+        - exist(D(same_a(U(scene))))
+        - query_q(U(same_a(U(scene))))
+        - equal_q(query_q(U(scene)), query_q(U(scene)))
+        - equal_q(query_q(U(relate(U(scene)))), query_q(U(scene)))
+        - equal_q(query_q(U(scene)), query_q(U(relate(U(scene)))))
+        - equal_q(query_q(U(relate(U(scene)))), query_q(U(relate(U(scene)))))
+        - equal_integer(count(D(scene)), count(D(scene)))
+        - equal_integer(count(F(relate(U(scene)))), count(D(scene)))
+        - equal_integer(count(F(relate(U(scene)))), count(F(relate(U(scene)))))
+        - less_than(count(D(scene)), count(D(scene)))
+        - less_than(count(F(relate(U(scene)))), count(D(scene)))
+        - less_than(count(F(relate(U(scene)))), count(F(relate(U(scene)))))
+        - greater_than(count(D(scene)), count(D(scene)))
+        - greater_than(count(F(relate(U(scene)))), count(D(scene)))
+        - greater_than(count(F(relate(U(scene)))), count(F(relate(U(scene)))))
+        - count(union(D(scene), D(scene)))
+        - count(union(F(relate(U(scene))), D(scene)))
+        - count(union(D(scene), F(relate(U(scene)))))
+        - count(union(F(relate(U(scene))), F(relate(U(scene)))))
+        - count(D(union(D(scene), D(scene))))
+        - count(D(union(F(relate(U(scene))), D(scene))))
+        - count(D(union(D(scene), F(relate(U(scene))))))
+        - count(D(union(F(relate(U(scene))), F(relate(U(scene))))))
+    - program:
+        - count(F(intersect(relate(U(scene)), relate(U(scene)))))
+        - query_q(U(intersect(relate(U(scene)), relate(U(scene)))))
+      strict: true
+
+# CLOSURE's seven families (Bahdanau et al., 2019) match attributes where CLEVR has only relations.
+closure:
+  templates:
+    - {name: embed_spa_mat, program: exist(F(same_a(U(relate(U(scene))))))}
+    - {name: embed_mat_spa, program: exist(F(relate(U(same_a(U(scene))))))}
+    - name: compare_mat
+      program: equal_q(query_q(U(same_a(U(scene)))), query_q(U(scene)))
+      q: [size, color, shape]
+      strict: true
+    - name: compare_mat_spa
+      program: equal_q(query_q(U(same_a(U(scene)))), query_q(U(relate(U(scene)))))
+      q: [size, color, shape]
+      strict: true
+    - name: and_mat_spa
+      program: query_q(U(intersect(same_a(U(scene)), relate(U(scene)))))
+      strict: true
+    - name: or_mat
+      program: count(union(D(scene), D(same_a(U(scene)))))
+      counts: [1, 3]
+      strict: true
+    - name: or_mat_spa
+      program: count(union(F(relate(U(scene))), D(same_a(U(scene)))))
+      counts: [1, 3]
+      strict: true
+
+# MGN's captions, about one, two and three objects.
+captions-1:
+  templates:
+    - {program: exist(D(scene)), <<: &caption {caption: true, attributes_per_description: [2, 4]}}
+captions-2:
+  templates:
+    - {program: exist(D(relate(U(scene)))), <<: *caption}
+captions-3:
+  templates:
+    - {program: "exist(D(intersect(relate(U(scene)), relate(U(scene)))))", <<: *caption}

@@ -93,8 +93,9 @@ def tokenise(question: str) -> list[str]:
 
 
 def sentence(words: Sequence[str]) -> str:
-    """The question that `tokenise` turns into these words."""
-    return " ".join(filter(None, words)).replace(" ;", ";").replace(" ,", ",") + "?"
+    """The question that `tokenise` turns into these words. A caption starts with "a"."""
+    text = " ".join(filter(None, words)).replace(" ;", ";").replace(" ,", ",")
+    return text + ("." if text.startswith("a ") else "?")
 
 
 def padded(rows: Sequence[Sequence[int]], dtype: type = np.int32) -> np.ndarray:
