@@ -24,10 +24,15 @@ parts:
       - file: book/departures
       - file: book/compute.ipynb
       - file: book/cite
+  - caption: Use it
+    chapters:
+      - file: notebooks/own_data.ipynb
+      - file: book/manual/ask
   - caption: Manual
     chapters:
       - file: book/manual/commands
       - file: book/manual/python
+      - file: book/manual/own_data
       - file: book/manual/own_sets
       - file: book/manual/own_models
       - file: book/manual/photos

@@ -19,6 +19,8 @@
 # %% tags=["hide-input"]
 from d3core.analysis.display import prose
 from d3core.analysis.stored import (
+    answers_table,
+    audit_table,
     detector_table,
     generation_table,
     learning_table,
@@ -59,6 +61,15 @@ scaling_table(stored_benchmark("scaling"))
 split_table(stored_benchmark("split"))
 
 # %% [markdown]
+# ## Auditing
+#
+# `d3 audit` on generated 2-Hop A questions, in a fresh process: as three columns of CSV, and as
+# CLEVR's JSON with programs.
+
+# %% tags=["hide-input"]
+audit_table(stored_benchmark("audit"))
+
+# %% [markdown]
 # ## The detector
 #
 # Found and true objects are paired one to one, if their centres lie within 16 pixels in a 480x320
@@ -71,6 +82,18 @@ split_table(stored_benchmark("split"))
 
 # %% tags=["hide-input"]
 detector_table(stored_benchmark("detector"))
+
+# %% [markdown]
+# ## Answering
+#
+# The accuracy (%) of `d3 answer` with the shipped parser, from the true scenes and, with the
+# detector, from the images that we have. The real questions are samples of CLEVR's validation set
+# and of CLOSURE. Neither model was trained on a real question or image, but our English was written
+# with the wording of these CLOSURE questions, and of other CLEVR ones, in view. A *null* answer is
+# wrong.
+
+# %% tags=["hide-input"]
+answers_table(stored_benchmark("answers"))
 
 # %% [markdown]
 # ## Training

@@ -66,11 +66,28 @@ examples({"two-attributes": "a", "two-attributes-ood": "b"}, each=3)
 examples({"comparison": "a", "comparison-ood": "b"}, each=3)
 
 # %% [markdown]
+# ## All of CLEVR, CLOSURE and captions
+#
+# `clevr` has CLEVR's 90 families (Johnson et al., 2017): up to three hops, matching attributes,
+# comparisons of attributes and of numbers, *and* and *or*. `closure` has CLOSURE's seven (Bahdanau et
+# al., 2019), which match attributes in places where CLEVR has only spatial relations. The captions are
+# those of Saqur and Narasimhan (2020). A false one is a true one with a relation, or an attribute of
+# its subject, changed.
+
+# %% tags=["hide-input"]
+examples({"clevr": "a", "closure": "a"}, each=3)
+
+# %% tags=["hide-input"]
+examples({"captions-1": "a", "captions-2": "a", "captions-3": "a"})
+
+# %% [markdown]
 # ## Balance and redundancy
 #
 # Yes and no are even, and no one count may pass a set share of the counting questions: 22% with
 # hops, 35% in the OOD hop sets, and 40% without hops. The first two follow what the authors'
-# generator yields.
+# generator yields. In `clevr` the share is 35%, and the values of an attribute are even. In `closure`
+# a count is 1, 2 or 3, evenly. There, except in the two families of existence, and in CLEVR's *and*,
+# no relation or match can be dropped without changing the answer.
 #
 # A relation is *redundant* if it removes nothing, as in "the cube left of the sphere" when there is
 # only one cube. Like the authors, we keep such questions. Each is flagged, and
@@ -86,7 +103,7 @@ def measure(name: str) -> dict[str, object]:
     tally = pd.crosstab(questions.programs[:, 0], questions.answers)
     return {
         "set": name,
-        "families": len(declared.families),
+        "families": len(declared.families or declared.templates),
         "mean words": (questions.words > 0).sum(1).mean(),
         "best guess (%)": 100 * tally.max(axis=1).sum() / len(questions),
         "redundant (%)": 100 * questions.redundant.mean(),

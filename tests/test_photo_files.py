@@ -17,9 +17,11 @@ from PIL import Image
 import d3core
 from d3core.analysis.stored import stored_benchmark
 from d3core.datasets import nouns
+from d3core.datasets.entries import Entry
 from d3core.datasets.gqa_features import GQAFeatures
 from d3core.datasets.images import open_image
-from d3core.datasets.photo_files import Entry, entry_writer, read_entries
+from d3core.datasets.layouts import entry_writer
+from d3core.datasets.photo_files import photo_entries, photo_form
 from d3core.datasets.photo_splits import COLOURS
 
 VALUES = st.recursive(
@@ -35,11 +37,11 @@ def test_streamed_records_are_those_that_json_reads(tmp_path_factory, extras):
     records = {key: gqa_record(2) | {"extra": extra} for key, extra in extras.items()}
     for name, content in {"gqa": records, "tallyqa": list(records.values())}.items():
         (folder / "in.json").write_text(json.dumps(content, ensure_ascii=False), "utf-8-sig")
-        with entry_writer(name, folder / "out.json") as write:
-            for entry in read_entries(name, folder / "in.json"):
+        with entry_writer(photo_form(name, ""), folder / "out.json") as write:
+            for entry in photo_entries(name, folder / "in.json"):
                 write(entry)
         assert load(folder / "out.json") == content
-    assert next(read_entries("tallyqa", folder / "in.json")) == Entry(0, content[0])
+    assert next(photo_entries("tallyqa", folder / "in.json")) == Entry(0, content[0])
 
 
 def test_testdev_is_cut_as_counted_elsewhere(d3, shared):

@@ -29,7 +29,7 @@ class Interval(NamedTuple):
 def jackknife(hits: np.ndarray, counted: np.ndarray, scenes: np.ndarray) -> np.ndarray:
     """The percentage of `hits` among the `counted` questions, and then the same without each
     group of `scenes` in turn. All three are (N,), and the result is (1 + GROUPS,)."""
-    return from_sums(*(np.bincount(scenes % GROUPS, w, GROUPS) for w in (hits & counted, counted)))
+    return from_sums(*(np.bincount(scenes % GROUPS, w, GROUPS) for w in (hits * counted, counted)))
 
 
 def from_sums(right: np.ndarray, total: np.ndarray) -> np.ndarray:
@@ -48,17 +48,18 @@ class Estimate:
         shared = sorted(self.by_seed.keys() & other.by_seed.keys())
         return Estimate({seed: self.by_seed[seed] - other.by_seed[seed] for seed in shared})
 
-    def interval(self) -> Interval:
+    def interval(self, images_alone: bool = False) -> Interval:
         """The mean over seeds, at 95%. Each source of error takes its own quantile of t (Banerjee's
-        interval): pooled degrees of freedom cover too seldom when there are three seeds."""
+        interval): pooled degrees of freedom cover too seldom when there are three seeds. With
+        `images_alone`, a single seed has an interval too, which leaves out the luck of training."""
         values = np.array(list(self.by_seed.values()))
         seeds, effect = len(values), float(values[:, 0].mean())
-        if seeds == 1:
+        if seeds == 1 and not images_alone:
             return Interval(effect, None, None, 1)
-        from_seeds = values[:, 0].var(ddof=1) / seeds
+        from_seeds = values[:, 0].var() / (degrees := max(seeds - 1, 1))
         from_scenes = values[:, 1:].mean(0).var() * (GROUPS - 1)
         half = math.sqrt(
-            stdtrit(seeds - 1, 0.975) ** 2 * from_seeds
+            stdtrit(degrees, 0.975) ** 2 * from_seeds
             + stdtrit(GROUPS - 1, 0.975) ** 2 * from_scenes
         )
         return Interval(effect, effect - half, effect + half, seeds)

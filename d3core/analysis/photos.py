@@ -23,7 +23,7 @@ _PAPER_SIZES = {  # its Section 3.2
     **{"2nouns": "about 62,000", "3plus-nouns": "about 17,000"},
     **{"gqa-short": "about 28%", "gqa-base": "about 47%", "gqa-long": "about 25%"},
 }
-_USUAL_TESTS = ("tallyqa", "held-out", "cars-ood", "gqa-short", "gqa-long")
+_USUAL_TESTS = ("tallyqa", "held-out", "cars-ood", "gqa-short", "gqa-long", "test")
 _PROGRAM_METRICS = {
     "program_accuracy": "exact",
     "operation_accuracy": "operations",
@@ -45,9 +45,9 @@ class PhotoComparison:
     def setting(self) -> Markdown:
         """A few sentences that say what was run, and what was not."""
         name, runs, count = self.study.name, self.study.runs, self.records[0]["splits"]["all"]
-        official = OFFICIAL_QUESTIONS[name]
+        official = OFFICIAL_QUESTIONS.get(name, count)
         data = f"**a sample** of {count:,} questions, where the training file has {official:,}"
-        data = "the whole training file" if count == official else data
+        data = f"all {count:,} training questions" if count == official else data
         eyes = [run.vision for run in runs if run.vision != "none"]
         empty = sorted({test for record in self.records for test in record["empty_tests"]})
         return prose(
@@ -121,7 +121,27 @@ class PhotoComparison:
     def gains(self) -> Table:
         """Accuracies, the gain with its 95% interval, the paper's (MAC's, beside the blind model),
         and the percentage of true answers that the mix never had."""
-        return Table(pd.DataFrame(line | {"gain": str(line["gain"])} for line in self._gains()))
+        lines = (line | {"gain": str(line["gain"])} for line in self._gains())
+        return Table(pd.DataFrame(lines).dropna(axis=1, how="all"))
+
+    def outcomes(self) -> list[dict[str, Any]]:
+        """As plain figures: each gain with its 95% interval, the percentage that was `replaced`,
+        and whether every run of the pair `sees`."""
+        found = []
+        for line in self._changes("accuracy"):
+            arm, (gain, low, high, seeds) = (
+                self.arms[line["model"], line["trained on"]],
+                line["gain"],
+            )
+            figures = {"base": line["base"], "d3": line["with D3"], "gain": gain}
+            figures |= {"low": low, "high": high, "replaced": 100.0 * arm[0]["share"]}
+            pair = [*arm, *self.arms[line["model"], arm[0]["base"]]]
+            found.append(
+                {"model": line["model"]}
+                | {name: value and round(value, 2) for name, value in figures.items()}
+                | {"seeds": seeds, "sees": all(map(sees, pair))}
+            )
+        return found
 
     def chart(self) -> Figure:
         """The gains as dots with their intervals, and the paper's as diamonds."""

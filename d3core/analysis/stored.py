@@ -168,6 +168,21 @@ def scaling_table(record: Record) -> Table:
     return Table(pd.DataFrame(lines))
 
 
+def audit_table(record: Record) -> Table:
+    rows = pd.DataFrame(record["rows"]).sort_values(["layout", "questions"])
+    rows["microseconds each"] = 1e6 * rows["seconds"] / rows["questions"]
+    rows["questions"] = rows["questions"].map("{:,}".format)
+    names = {"file_mib": "file (MiB)", "seconds": "core-seconds", "peak_mib": "peak (MiB)"}
+    return Table(rows.rename(columns=names))
+
+
+def answers_table(record: Record) -> Table:
+    rows = pd.DataFrame(record["rows"])
+    ends = zip(rows.pop("low"), rows.pop("high"), strict=True)
+    rows.insert(4, "95% interval", [f"{low:.1f} to {high:.1f}" for low, high in ends])
+    return Table(rows)
+
+
 def nouns_sentence(record: Record) -> Markdown:
     count, split = (
         "{:.1f}% ({:.1f} to {:.1f})".format(*record[f"wrong_{what}"]) for what in ("count", "split")

@@ -1,5 +1,6 @@
 """From a study's name to the view of it that a notebook shows."""
 
+from collections.abc import Sequence
 from dataclasses import replace
 from pathlib import Path
 from typing import Any
@@ -12,6 +13,7 @@ from d3core.files import StrPath
 from d3core.studies import complexity
 from d3core.studies.catalogue import plan_study
 from d3core.studies.photos.config import EXPERIMENTS
+from d3core.studies.photos.own import plan_comparison
 from d3core.studies.records import shipped
 from d3core.studies.sweep import study_records
 
@@ -38,3 +40,30 @@ def compare_study(
     )
     main.sides = dict(sides)
     return MixtureComparison(main) if name == complexity.NAME else main
+
+
+def comparison_of(
+    files: Sequence[StrPath],
+    images: StrPath | None,
+    *,
+    runs: StrPath = "runs",
+    device: str = "auto",
+    max_minutes: float = 15,
+    jobs: int | None = None,
+    **settings: Any,
+) -> PhotoComparison:
+    study = plan_comparison(files, images, device=device, **settings)
+    limits: dict[str, Any] = {"device": device, "max_minutes": max_minutes, "jobs": jobs}
+    return PhotoComparison(study, study_records(study, str(runs), **limits))
+
+
+def compare(
+    base: StrPath, simple: StrPath, test: StrPath, images: StrPath | None = None, **settings: Any
+) -> PhotoComparison:
+    """Train on your `base` file with and without a fraction from `simple`, and score on `test`.
+
+    `settings` are the notebook's parameters, with `reading` and `jobs`. Unless `jobs` is 1, a
+    script must call this under `if __name__ == "__main__"`. The result has `outcomes()`, `gains()`,
+    `competence()` and `chart()`.
+    """
+    return comparison_of([base, simple, test], images, **settings)

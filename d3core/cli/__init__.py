@@ -6,7 +6,7 @@ import warnings
 from collections.abc import Sequence
 
 from d3core.analysis.text_tables import printable
-from d3core.cli import data, experiments, upkeep
+from d3core.cli import answers, data, experiments, own_data, upkeep
 from d3core.cli.arguments import Parser
 from d3core.errors import InputError, TrainingError
 
@@ -25,7 +25,7 @@ def build_parser() -> Parser:
     parser = Parser(prog="d3", description="Data Diversity Design for visual question answering.")
     parser.add_argument("--version", action="version", version=f"d3core {__version__}")
     commands = parser.add_subparsers(required=True, metavar="COMMAND")
-    for module in (data, experiments, upkeep):
+    for module in (data, answers, experiments, own_data, upkeep):
         module.register(commands)
     return parser
 

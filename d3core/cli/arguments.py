@@ -2,14 +2,18 @@
 
 import argparse
 import re
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from typing import Any, NoReturn, TypeAlias
 
+import d3core
 from d3core.errors import InputError
 
 Options: TypeAlias = argparse.Namespace
 Commands: TypeAlias = "argparse._SubParsersAction[Parser]"
 
+_ROLES = ("question", "answer", "image", "type")
+RECIPE = ("--steps", "--train-size", "--lr", "--batch-size")
+READING = (*(f"--{role}-column" for role in _ROLES), "--encoding", "--annotations")
 _SHARED: dict[str, dict[str, Any]] = {
     "--out": {"required": True, "metavar": "FILE", "help": "where to write"},
     "--seed": {"type": int, "default": 0, "help": "default: 0"},
@@ -31,6 +35,23 @@ _SHARED: dict[str, dict[str, Any]] = {
         "action": "store_true",
         "help": "leave out questions that lack their scene or image",
     },
+    "--json": {"action": "store_true", "help": "print JSON"},
+    "--seeds": {"help": "default: 0,1,2, or 0 at smoke scale"},
+    "--fraction": {"default": "0.3", "help": "the share to replace; default: 0.3"},
+    "--backbone": {
+        "help": "resnet18, resnet50, resnet101 or a .safetensors file; for vlm, a model's name or "
+        "folder; default: the scale's"
+    },
+    **{
+        flag: {"type": float if flag == "--lr" else int, "help": "default: the scale's"}
+        for flag in RECIPE
+    },
+    **{
+        f"--{role}-column": {"metavar": "NAME", "help": f"the column or key of the {role}"}
+        for role in _ROLES
+    },
+    "--encoding": {"default": "utf-8-sig", "help": "of CSV, TSV or JSON Lines; default: UTF-8"},
+    "--annotations": {"metavar": "FILE", "help": "VQA's answers; default: beside the questions"},
 }
 
 
@@ -51,6 +72,22 @@ def command(
     for flag in shared:
         parser.add_argument(flag, **_SHARED[flag])
     return parser
+
+
+def values(options: Options, flags: Sequence[str]) -> dict[str, Any]:
+    """What was given for those of these flags that the command has, by their names in Python."""
+    names = (flag.removeprefix("--").replace("-", "_") for flag in flags)
+    return {name: getattr(options, name) for name in names if name in options}
+
+
+def reading(options: Options) -> Any:
+    return d3core.Reading(**values(options, READING))
+
+
+def cuts(text: str) -> tuple[int, int]:
+    if not (found := re.fullmatch(r"(\d+),(\d+)", text)):
+        raise argparse.ArgumentTypeError(f"expected two numbers such as 5,8, not {text!r}")
+    return int(found[1]), int(found[2])
 
 
 def size(text: str) -> tuple[int, int]:

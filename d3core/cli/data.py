@@ -1,7 +1,7 @@
 """Commands that make and read data."""
 
 import d3core
-from d3core.cli.arguments import Commands, Options, command, size, span
+from d3core.cli.arguments import READING, Commands, Options, command, reading, size, span
 from d3core.errors import at_least
 from d3core.files import located, write_json
 
@@ -50,27 +50,12 @@ def perceive(options: Options) -> None:
     )
 
 
-def mix(options: Options) -> None:
-    """Replace a fraction of one question file with questions from another."""
-    base, other = (
-        d3core.read_questions(path, options.vocab) for path in (options.base, options.other)
-    )
-    mixed = d3core.mix_files(base, other, options.fraction, options.seed)
-    d3core.write_question_file(mixed, options.out, vocab=options.vocab)
-
-
-def split(options: Options) -> None:
-    """Cut a TallyQA or GQA file into the paper's splits, and print their sizes."""
-    for path, count in d3core.split_file(options.kind, options.file, options.out).items():
-        print(f"{count:>9,}  {path}")
-
-
 def convert(options: Options) -> None:
-    """Rewrite questions as HDF5 or in another JSON dialect, or scenes in another dialect."""
+    """Rewrite questions in another layout or dialect, or scenes in another dialect."""
     if options.kind == "scenes":
         d3core.write_scenes(d3core.read_scenes(options.file), options.out, dialect=options.dialect)
     else:
-        file = d3core.read_questions(options.file, options.vocab)
+        file = d3core.read_questions(options.file, options.vocab, reading=reading(options))
         d3core.write_question_file(file, options.out, dialect=options.dialect, vocab=options.vocab)
 
 
@@ -115,19 +100,9 @@ def register(commands: Commands) -> None:
         "--detector", metavar="FILE", help="weights from train-detector; default: ours"
     )
 
-    parser = command(commands, "mix", mix, "--out", "--seed", "--vocab")
-    parser.add_argument("base", help="the questions file whose size and format are kept")
-    parser.add_argument("other", help="the questions to bring in")
-    parser.add_argument("--fraction", default="0.3", help="the share to replace; default: 0.3")
-
-    parser = command(commands, "split", split)
-    parser.add_argument("kind", choices=("tallyqa", "gqa"))
-    parser.add_argument("file", help="a questions file, as downloaded")
-    parser.add_argument("--out", required=True, metavar="DIR", help="where to write")
-
-    parser = command(commands, "convert", convert, "--out", "--vocab")
+    parser = command(commands, "convert", convert, "--out", "--vocab", *READING)
     parser.add_argument("kind", choices=("questions", "scenes"))
-    parser.add_argument("file", help="the file to read; questions are HDF5 if a name ends in .h5")
+    parser.add_argument("file", help="the file to read; the end of a name gives its layout")
     parser.add_argument(
         "--dialect",
         default="clevr",

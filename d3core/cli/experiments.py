@@ -1,6 +1,5 @@
-"""Commands that train, answer and report."""
+"""Commands that train and report."""
 
-import json
 import math
 import sys
 from collections.abc import Sequence
@@ -9,16 +8,24 @@ from typing import Any
 
 import d3core
 from d3core.analysis.text_tables import csv_table, latex_table, text_table
-from d3core.cli.arguments import Commands, Options, Parser, command, sbatch_option
-from d3core.files import read_listing, write_json
+from d3core.cli.arguments import RECIPE, Commands, Options, Parser, command, sbatch_option, values
 
-_RECIPE = {"steps": int, "train_size": int, "lr": float, "batch_size": int}
-_RUN_FLAGS = ("--vision", "--scale", "--data", "--device", "--runs", "--jobs")
+_TEXTS = ("runs", "data", "images", "encoding")
+_RUN_FLAGS = (
+    "--vision",
+    "--scale",
+    "--data",
+    "--device",
+    "--runs",
+    "--jobs",
+    "--backbone",
+    *RECIPE,
+)
 
 
 def _settings(options: Options, *more: str) -> dict[str, Any]:
     names = ("vision", "scale", "data", "device", "backbone", "precision", "generator", "typed")
-    return {name: getattr(options, name) for name in (*names, *_RECIPE, *more)}
+    return values(options, (*names, *RECIPE, *more))
 
 
 def train(options: Options) -> None:
@@ -79,41 +86,6 @@ def quickstart(options: Options) -> None:
     )
 
 
-def answer(options: Options) -> None:
-    """Answer questions from their text, with a trained run."""
-    file = d3core.read_questions(options.questions, options.vocab)
-    scenes = d3core.read_scenes(options.scenes) if options.scenes else None
-    settings = {
-        "images": options.images,
-        "features": options.features,
-        "model": options.model,
-        "skip_missing": options.skip_missing,
-        "device": options.device,
-    }
-    write_json(options.out, d3core.answer_questions(file, options.run, scenes=scenes, **settings))
-
-
-def score(options: Options) -> None:
-    """Score predictions, overall and by question type."""
-    _, predictions = read_listing(options.predictions, "predictions")
-    file = d3core.read_questions(options.questions, options.vocab)
-    report = d3core.score(
-        predictions, file, skip_missing=options.skip_missing, source=options.predictions
-    )
-    lines = [
-        [
-            name,
-            f"{s['correct']}/{s['n']}",
-            s["accuracy"],
-            f"{s['low']:.1f} to {s['high']:.1f}",
-            s["wrong_type"],
-        ]
-        for name, s in [*report["by_type"].items(), ("overall", report)]
-    ]
-    header = ["type", "correct", "accuracy", "95% interval", "wrong_type"]
-    print(json.dumps(report, indent=1) if options.json else text_table([header, *lines]))
-
-
 def _print_rows(columns: Sequence[str], rows: list[dict[str, Any]], options: Options) -> None:
     form = csv_table if options.csv else latex_table if options.latex else text_table
     print(form([columns, *(row.values() for row in rows)]))
@@ -135,11 +107,11 @@ def claims(options: Options) -> None:
 
 def _typed(key: str, text: str) -> object:
     """The number, truth value or None that the text spells, or else the text. Paths stay text."""
-    if key not in ("runs", "data") and text.lower() in ("true", "false"):
+    if key not in _TEXTS and text.lower() in ("true", "false"):
         return text.lower() == "true"
     if text == "None":
         return None
-    for kind in () if key in ("runs", "data") else (int, float):
+    for kind in () if key in _TEXTS or key.endswith("_column") else (int, float):
         with suppress(ValueError):
             return kind(text)
     return text
@@ -155,13 +127,6 @@ def notebook(options: Options) -> None:
 
 
 def _recipe_flags(parser: Parser) -> None:
-    for name, kind in _RECIPE.items():
-        parser.add_argument(f"--{name.replace('_', '-')}", type=kind, help="default: the scale's")
-    parser.add_argument(
-        "--backbone",
-        help="resnet18, resnet50, resnet101 or a .safetensors file; for vlm, a model's name or "
-        "folder; default: the scale's",
-    )
     parser.add_argument("--precision", help="fp32 or bf16; default: bf16 on a GPU that has it")
     parser.add_argument(
         "--generator", help="for vnmn, sepstem and nsvqa: single-stream, two-stream or nsvqa-parser"
@@ -184,7 +149,7 @@ def register(commands: Commands) -> None:
     )
     _recipe_flags(parser)
 
-    parser = command(commands, "study", study, *_RUN_FLAGS)
+    parser = command(commands, "study", study, *_RUN_FLAGS, "--seeds", "--fraction")
     parser.add_argument(
         "name",
         help="attribute_composition, length, complexity_distribution, shortcuts, design_choices, "
@@ -193,15 +158,13 @@ def register(commands: Commands) -> None:
     parser.add_argument(
         "--dry-run", action="store_true", help="only list the runs, and the time they need"
     )
-    parser.add_argument("--seeds", help="default: 0,1,2, or 0 at smoke scale")
     parser.add_argument("--models", help="besides blind; default: the study's")
     parser.add_argument("--base", metavar="SET", help="the biased set; default: the study's")
     parser.add_argument(
         "--d3-sets", metavar="SETS", help="the sets to mix in; default: the study's"
     )
-    parser.add_argument("--fraction", default="0.3", help="the share to replace; default: 0.3")
     parser.add_argument("--mixtures", help="for complexity_distribution, such as 2:2:2,4:2:0")
-    parser.add_argument("--budgets", help="for complexity_distribution, such as 50000,300000")
+    parser.add_argument("--budgets", help="for complexity_distribution, such as 10000,60000")
     where = parser.add_mutually_exclusive_group()
     where.add_argument("--devices", help="GPUs to spread the runs over, such as 0,1")
     where.add_argument(
@@ -220,27 +183,6 @@ def register(commands: Commands) -> None:
     parser.add_argument("--backbone", metavar="FILE", help="for a run with your own ResNet")
 
     command(commands, "quickstart", quickstart, "--runs", "--scale", "--device", "--jobs")
-
-    parser = command(commands, "answer", answer, "--out", "--skip-missing", "--device", "--vocab")
-    parser.add_argument("questions", help="a questions file")
-    parser.add_argument(
-        "--run", required=True, metavar="PATH", help="the path that d3 train printed"
-    )
-    source = parser.add_mutually_exclusive_group(required=True)
-    source.add_argument("--scenes", metavar="FILE", help="a scenes file")
-    source.add_argument("--images", metavar="DIR", help="a folder of images")
-    source.add_argument("--features", metavar="FILE", help="an HDF5 file of ResNet features")
-    parser.add_argument("--model", metavar="MODULE:CLASS", help="for a run of your own model")
-
-    parser = command(commands, "score", score, "--vocab")
-    parser.add_argument("predictions", help="a JSON list of {question_index, answer}")
-    parser.add_argument(
-        "--questions", required=True, metavar="FILE", help="questions with their answers"
-    )
-    parser.add_argument(
-        "--skip-missing", action="store_true", help="leave out questions with no prediction"
-    )
-    parser.add_argument("--json", action="store_true", help="print JSON")
 
     for parser in (command(commands, "results", results), command(commands, "claims", claims)):
         parser.add_argument("--runs", metavar="DIR", help="default: the shipped records")

@@ -32,7 +32,7 @@ def fit_look(options: Options) -> None:
 
 
 def benchmark(options: Options) -> None:
-    """Measure generation, the detector, training, runs on real CLEVR images, or the splits."""
+    """Measure speed, memory or accuracy, and write a record that the book shows."""
     from d3core.studies.records import write_record
     from d3core.studies.scales import load_scale
 
@@ -52,10 +52,17 @@ def benchmark(options: Options) -> None:
         record = d3core.benchmark_scaling(options.scale)
     elif options.name == "split":
         record = d3core.benchmark_split(0.001 if smoke else 1.0)
-    elif options.name == "nouns":
+    elif options.name == "audit":
+        record = d3core.benchmark_audit(0.001 if smoke else 1.0)
+    elif options.name in ("nouns", "audit-tallyqa"):
         if not options.tallyqa:
-            raise InputError("nouns needs --tallyqa")
-        record = d3core.benchmark_nouns(options.tallyqa)
+            raise InputError(f"{options.name} needs --tallyqa")
+        measure = (
+            d3core.benchmark_nouns if options.name == "nouns" else d3core.benchmark_tallyqa_audit
+        )
+        record = measure(options.tallyqa)
+    elif options.name == "answers":
+        record = d3core.benchmark_answers(options.clevr, options.closure, 50 if smoke else 5000)
     elif options.clevr:
         training["models"] = options.models or "mac"
         length = d3core.plan_study("length", scale=options.scale, **training)
@@ -90,12 +97,17 @@ def register(commands: Commands) -> None:
         "name",
         choices=(
             *("generation", "detector", "speed", "learning", "scaling"),
-            *("real-images", "split", "nouns"),
+            *("real-images", "split", "nouns", "audit", "audit-tallyqa", "answers"),
         ),
     )
     parser.add_argument("--models", help="for speed, learning and real-images, such as mac,film")
     parser.add_argument("--clevr", metavar="DIR", help=clevr)
-    parser.add_argument("--tallyqa", metavar="FILE", help="for nouns: TallyQA's train.json")
+    parser.add_argument(
+        "--tallyqa",
+        metavar="PATH",
+        help="TallyQA's train.json for nouns, or its folder for audit-tallyqa",
+    )
+    parser.add_argument("--closure", metavar="FILE", help="for answers: CLOSURE's questions")
     parser.add_argument(
         "--detector", metavar="FILE", help="weights from train-detector; default: ours"
     )

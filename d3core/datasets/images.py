@@ -42,20 +42,25 @@ def read_image(path: StrPath, size: tuple[int, int]) -> np.ndarray:
     return np.asarray(ImageOps.pad(image, size, Image.Resampling.BOX, _FLOOR_GREY))
 
 
-def list_images(folder: StrPath) -> dict[str, Path]:
-    """The PNG and JPEG files in a folder and below it, by name and in order of name."""
+def walk_images(folder: StrPath) -> list[Path]:
+    """The PNG and JPEG files in a folder and below it."""
     if not Path(folder).is_dir():
         raise InputError(f"{folder}: not a folder")
-    found: dict[str, Path] = {}
+    found = []
     for parent, folders, names in os.walk(folder, followlinks=True):
         folders[:] = sorted(name for name in folders if not name.startswith("."))
-        for name in names:
-            if name.lower().endswith(_SUFFIXES) and not name.startswith("."):
-                if name in found:
-                    raise InputError(f"{found[name]} and {Path(parent, name)} have the same name")
-                found[name] = Path(parent, name)
+        found += [Path(parent, n) for n in names if n.lower().endswith(_SUFFIXES) and n[0] != "."]
     if not found:
         raise InputError(f"{folder}: it holds no PNG or JPEG images")
+    return found
+
+
+def list_images(folder: StrPath) -> dict[str, Path]:
+    """Those files by name, and in order of name."""
+    found: dict[str, Path] = {}
+    for path in walk_images(folder):
+        if found.setdefault(path.name, path) != path:
+            raise InputError(f"{found[path.name]} and {path} have the same name")
     return dict(sorted(found.items()))
 
 

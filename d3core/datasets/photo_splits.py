@@ -7,8 +7,10 @@ from contextlib import ExitStack
 from itertools import islice
 from pathlib import Path
 
+from d3core.datasets.entries import Entry
+from d3core.datasets.layouts import entry_writer
 from d3core.datasets.nouns import count_nouns
-from d3core.datasets.photo_files import Entry, entry_writer, read_entries
+from d3core.datasets.photo_files import photo_entries, photo_form
 from d3core.errors import InputError, choose
 from d3core.files import StrPath
 from d3core.parallel import progress
@@ -44,7 +46,7 @@ def gqa_splits(steps: int) -> list[str]:
 
 
 def _split_entries(name: str, path: StrPath) -> Iterator[tuple[Entry, list[str]]]:
-    entries = read_entries(name, path)
+    entries = photo_entries(name, path)
     if name == "gqa":
         yield from ((entry, gqa_splits(len(entry.record["semantic"]))) for entry in entries)
     while batch := list(islice(entries, _AT_ONCE)):
@@ -71,7 +73,9 @@ def split_file(name: str, path: StrPath, out: StrPath) -> dict[Path, int]:
         raise InputError(f"{path}: one of its splits would replace it; choose another folder")
     sizes, left_out = dict.fromkeys(splits, 0), []
     with ExitStack() as files:
-        writers = {s: files.enter_context(entry_writer(name, paths[s])) for s in splits}
+        writers = {
+            s: files.enter_context(entry_writer(photo_form(name, ""), paths[s])) for s in splits
+        }
         for entry, homes in split_entries(name, path):
             left_out += [] if homes else [entry.key]
             for split in homes:

@@ -1,20 +1,24 @@
 """Question files: reading them whole, writing them, and pairing questions with their images."""
 
 import json
+import re
 from collections.abc import Iterator, Sequence
 from contextlib import AbstractContextManager
-from dataclasses import dataclass
-from functools import lru_cache
+from dataclasses import dataclass, replace
+from functools import cached_property, lru_cache
+from itertools import chain
 from pathlib import Path
 from typing import Any
 
 import numpy as np
 
-from d3core.datasets.hdf5 import is_hdf5, read_hdf5, write_hdf5
+from d3core.datasets.entries import Entry, Form, Reading
+from d3core.datasets.hdf5 import is_hdf5, write_hdf5
 from d3core.datasets.images import image_number, list_images
-from d3core.datasets.scene_files import check_header, file_header
+from d3core.datasets.layouts import entry_writer, form_for, read_entries
+from d3core.datasets.scene_files import file_header
 from d3core.errors import InputError, choose
-from d3core.files import Header, StrPath, located, read_listing, write_listing
+from d3core.files import StrPath, write_listing
 from d3core.parallel import progress
 from d3core.questions.executor import answer_text
 from d3core.questions.programs import Step, parse_program, program_nodes
@@ -34,50 +38,61 @@ QUESTION_DIALECTS = {
 
 @dataclass(frozen=True)
 class QuestionFile:
-    """A file's records, with every field as it was."""
+    """A file's `records`, with every field as it was."""
 
-    path: str
-    header: Header
-    records: list[dict[str, Any]]
+    form: Form
+    entries: list[Entry]
+
+    @property
+    def path(self) -> str:
+        return self.form.path
+
+    @cached_property
+    def records(self) -> list[dict[str, Any]]:
+        return [entry.record for entry in self.entries]
+
+    def place(self, position: int) -> str:
+        return self.form.place(self.entries[position].key)
 
     def at(self, position: int) -> AbstractContextManager[None]:
         """Errors raised inside name this file and question."""
-        return located(f"{self.path}: question {position}")
+        return self.form.at(self.entries[position])
 
     def index(self, position: int) -> Any:
-        return self.records[position].get("question_index", position)
+        """The question's own id, or else its position."""
+        key, record, _ = self.entries[position]
+        if self.form.layout == "map":
+            return key
+        return next((record[name] for name in self.form.names(record)["id"]), position)
 
     def text(self, position: int) -> str:
-        if not isinstance(text := self.records[position].get("question"), str) or not tokenise(
-            text
-        ):
-            with self.at(position):
+        with self.at(position):
+            if not tokenise(text := self.form.text(self.entries[position])):
                 raise InputError("it has no question text")
         return text
 
     def image_key(self, position: int, by_name: bool = True) -> str | int:
         """The question's `image_filename` if it has one, and otherwise its `image_index`."""
         record = self.records[position]
-        if by_name and isinstance(name := record.get("image_filename"), str) and name:
-            return name
-        if type(index := record.get("image_index")) is int:
-            return index
+        for value in (record[name] for name in self.form.names(record)["image"]):
+            if type(value) is int or (isinstance(value, str) and re.fullmatch(r"\d{1,18}", value)):
+                return int(value)
+            if by_name and isinstance(value, str) and value:
+                return value
         raise InputError("it needs an image_filename (text) or an image_index (a whole number)")
 
 
-def read_questions(path: StrPath, vocab: StrPath | None = None) -> QuestionFile:
-    """Read CLEVR's questions JSON in any dialect, or its HDF5 form."""
-    if is_hdf5(path):
-        return QuestionFile(str(path), file_header(""), read_hdf5(path, vocab))
-    header, records = read_listing(path, "questions")
-    with located(str(path)):
-        check_header(header)
-    return QuestionFile(str(path), header, records)
+def read_questions(
+    path: StrPath, vocab: StrPath | None = None, *, reading: Reading | None = None
+) -> QuestionFile:
+    """Read CLEVR's, TallyQA's, GQA's or VQA's JSON, JSON Lines, CSV, TSV, or CLEVR's HDF5."""
+    form = Form(str(path), reading or Reading())
+    return QuestionFile(form, list(read_entries(form, whole=True, vocab=vocab)))
 
 
 def _in_dialect(record: dict[str, Any], dialect: str) -> dict[str, Any]:
     record, (name_key, value_key) = dict(record), QUESTION_DIALECTS[dialect]
-    if record.get("program"):
+    if record.get("program") and not isinstance(record["program"], str):
         record["program"] = [
             {name_key: function, "inputs": list(inputs)}
             | ({value_key: [value] if value else []} if value or dialect != "template" else {})
@@ -92,22 +107,34 @@ def _in_dialect(record: dict[str, Any], dialect: str) -> dict[str, Any]:
     return record
 
 
+def _self_contained(file: QuestionFile, form: Form) -> Iterator[Entry]:
+    """The entries, with what `form` has no other place for put into their records."""
+    for key, record, annotation in file.entries:
+        if form.layout in ("lines", "table") and file.form.layout == "map":
+            record = {"question_id": key} | record
+        if form.layout in ("lines", "table") and annotation:
+            record = json.loads(annotation) | record
+        yield Entry(key, record, annotation)
+
+
 def write_question_file(
     file: QuestionFile, path: StrPath, *, dialect: str | None = None, vocab: StrPath | None = None
 ) -> None:
-    """Write HDF5 if `path` ends in .h5, and otherwise JSON: in `dialect`, or unchanged."""
+    """Write the file in its own layout, or in the one that the end of `path` asks for: .h5, .json,
+    .jsonl, .csv or .tsv. Programs and answers are in `dialect`, or unchanged."""
     if is_hdf5(path):
         return write_hdf5(file.records, path, vocab, file.path)
     if dialect:
         choose("dialect", dialect, QUESTION_DIALECTS)
-
-    def lines() -> Iterator[str]:
-        for position, record in enumerate(file.records):
-            with file.at(position):
-                line = json.dumps(_in_dialect(record, dialect) if dialect else record)
-            yield line
-
-    write_listing(path, file.header, "questions", lines())
+    entries = list(_self_contained(file, form := form_for(file.form, path)))
+    if form.layout == "table":
+        keys = chain(form.columns, *(entry.record for entry in entries))
+        form = replace(form, columns=list(dict.fromkeys(keys)))
+    with entry_writer(form, path) as write:
+        for entry in entries:
+            with file.form.at(entry):
+                record = _in_dialect(entry.record, dialect) if dialect else entry.record
+            write(entry._replace(record=record))
 
 
 @lru_cache(maxsize=4096)

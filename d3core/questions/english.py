@@ -10,7 +10,7 @@ from d3core.questions.families import Family
 from d3core.questions.proposals import RELATION
 from d3core.questions.table import squeeze, stack
 from d3core.questions.vocabulary import CLEVR, padded
-from d3core.world.attributes import ATTRIBUTES, RELATIONS, SHAPE, VALUES
+from d3core.world.attributes import ATTRIBUTES, FEATURES, RELATIONS, SHAPE, VALUES
 
 VERSION = 1
 
@@ -25,6 +25,13 @@ _SYNONYMS = {
     "right": ("right of", "to the right of", "on the right side of"),
     "front": ("in front of",),
     "thing": ("thing", "object"),
+}
+# The attribute value or relation that each word names.
+MEANINGS = {name: name for name in RELATIONS} | {
+    word + ending: value
+    for attribute, value in FEATURES
+    for word in _SYNONYMS.get(value, (value,))
+    for ending in ("", "s" * (attribute == "shape"))
 }
 _CHOICES = 6  # every number of synonyms divides this
 

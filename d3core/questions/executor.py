@@ -41,8 +41,6 @@ def _apply(
         return (1 << len(objects)) - 1
     (subject,) = inputs
     if step.function == "unique":
-        if subject.bit_count() != 1:
-            raise IllPosedError(f"unique is given {subject.bit_count()} objects in its scene")
         return subject.bit_length() - 1
     if step.function == "relate":
         return related[RELATIONS.index(step.value)][subject]
@@ -55,8 +53,31 @@ def _apply(
     return matching & (subject if action == "filter" else ~(1 << subject))
 
 
-def execute(program: Program, scenes: Scenes, row: int, *, take_first: bool = False) -> str:
-    """The answer that `program` gives on scene `row`.
+def _named(program: Program, at: int) -> str:
+    """The set that a step gives, in words."""
+    values: list[str] = []
+    while program[at].function.startswith("filter_"):
+        values.insert(0, program[at].value)
+        (at,) = program[at].inputs
+    noun = [] if values and values[-1] in VALUES["shape"] else ["thing"]
+    return " ".join([*values, *noun, _placed(program, at)]).strip()
+
+
+def _placed(program: Program, at: int) -> str:
+    function, value, inputs = program[at]
+    if function in ("union", "intersect"):
+        return "that meets both conditions" if function == "intersect" else "that meets either"
+    if function == "relate":
+        where = {"front": "in front of", "behind": "behind"}.get(value, f"{value} of")
+    elif function.startswith("same_"):
+        where = f"of the same {function.removeprefix('same_')} as"
+    else:
+        return ""
+    return f"{where} the {_named(program, *program[inputs[0]].inputs)}"
+
+
+def trace(program: Program, scenes: Scenes, row: int, *, take_first: bool = False) -> list[Any]:
+    """What each step of `program` gives on scene `row`.
 
     With `take_first`, as in NS-VQA, a description that fits several objects means the first.
     """
@@ -65,7 +86,15 @@ def execute(program: Program, scenes: Scenes, row: int, *, take_first: bool = Fa
     results: list[Any] = []
     for step in program:
         inputs = [results[i] for i in step.inputs]
-        if take_first and step.function == "unique":
-            inputs[0] &= -inputs[0]
+        if step.function == "unique":
+            inputs[0] &= -inputs[0] if take_first else -1
+            if (count := inputs[0].bit_count()) != 1:
+                named = _named(program, *step.inputs)
+                raise IllPosedError(f"'the {named:.200}' fits {count or 'no'} objects, not one")
         results.append(_apply(step, inputs, objects, related))
-    return answer_text(results[-1])
+    return results
+
+
+def execute(program: Program, scenes: Scenes, row: int, *, take_first: bool = False) -> str:
+    """The answer: the last of `trace`."""
+    return answer_text(trace(program, scenes, row, take_first=take_first)[-1])

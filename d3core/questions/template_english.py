@@ -52,7 +52,7 @@ class _Grammar:
         return "[made of]" if attribute == "material" else ""
 
     def match(self, at: int) -> str:
-        return f"the same {self.nodes[at].attribute} as the {self.phrase(*self.nodes[at].inputs)}"
+        return f"the same {self.nodes[at].attribute} as the {self.phrase(self.nodes[at].inputs[0])}"
 
     def clause(self, at: int, plural: str) -> str:
         """What follows a noun."""

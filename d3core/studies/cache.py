@@ -108,7 +108,10 @@ def load_visuals(
     if front_end.name not in _CACHED:
         return front_end.see(load_scenes(source))
     images, folder = pictures(source, front_end), _folder(source, front_end, runs)
-    parts = cached_parts(images, front_end, folder, source.split, device, jobs)
-    if front_end.name in GRIDS:
+    return joined(cached_parts(images, front_end, folder, source.split, device, jobs), front_end)
+
+
+def joined(parts: list[Any], front_end: FrontEnd) -> Visuals:
+    if front_end.name != "objects":
         return see_grids(Shards(parts))
     return front_ends.see_objects(Detections(*map(np.concatenate, zip(*parts, strict=True))))

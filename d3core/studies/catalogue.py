@@ -45,7 +45,7 @@ class _Experiment:
     seeds: Listed = None
 
     def runs(self, given_seeds: Listed, **settings: Any) -> Iterator[Run]:
-        seeds = _seeds(as_list(given_seeds) or self.seeds, settings["scale"])
+        seeds = parse_seeds(as_list(given_seeds) or self.seeds, settings["scale"])
         added = product(self.d3_sets, map(parse_share, self.fractions))
         mixes = [self.base, *(f"{self.base}+{other}@{share}" for other, share in added)]
         models = list(self.models)
@@ -78,7 +78,7 @@ def as_list(value: Listed) -> list[str]:
     return list(dict.fromkeys(filter(None, (str(item).strip() for item in items))))
 
 
-def _seeds(seeds: Listed, scale: str) -> list[int]:
+def parse_seeds(seeds: Listed, scale: str) -> list[int]:
     numbers = as_list(seeds) or (["0"] if scale == "smoke" else ["0", "1", "2"])
     if not all(number.isdecimal() for number in numbers):
         raise InputError(f"seeds must be whole numbers, as in 0,1,2, not {seeds!r}")
@@ -125,7 +125,7 @@ def plan_study(
     if name in EXPERIMENTS:
         shown = tuple(choose(f"{name} test", test, TESTS[name]) for test in as_list(tests))
         by_base = photo_experiments(
-            name, _seeds(seeds, scale), as_list(models), fraction, base, as_list(d3_sets),
+            name, parse_seeds(seeds, scale), as_list(models), fraction, base, as_list(d3_sets),
             scale=scale, **settings,
         )  # fmt: skip
         return Study(name, sum(by_base.values(), ()), shown, by_base)
@@ -135,7 +135,7 @@ def plan_study(
         load_set(test)
     if name == complexity.NAME:
         lists = map(as_list, (models, mixtures, budgets))
-        its = complexity.experiments(_seeds(seeds, scale), *lists, scale=scale, **settings)
+        its = complexity.experiments(parse_seeds(seeds, scale), *lists, scale=scale, **settings)
         return _study(name, its, tests)
     (first, usual), *sides = studies()[name].items()
     given = {"base": base, "d3_sets": as_list(d3_sets), "models": as_list(models)}

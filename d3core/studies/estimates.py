@@ -14,6 +14,7 @@ from d3core.studies.photos.corpus import load_corpus
 from d3core.studies.photos.runner import image_cache
 from d3core.studies.runner import record_path
 from d3core.studies.weights import weights_path
+from d3core.vision.seeing import GRIDS, FrontEnd
 
 # Core-milliseconds: rounded up from the benchmarks or, on a grid, mostly counted from the layers.
 _PER_SCENE = 0.5
@@ -33,6 +34,10 @@ _PER_SAMPLE = {  # on objects and on a grid at book scale, and on a grid at pape
 }
 
 
+def _rate_key(eye: FrontEnd) -> str:
+    return "vlm" if eye.name == "vlm" else eye.backbone
+
+
 def _milliseconds(run: AnyRun, runs: StrPath) -> float:
     form = 2 if run.scale == "paper" else int(run.vision not in ("objects", "scene", "none"))
     trained = run.parts[-1] if run.parts else run
@@ -48,10 +53,12 @@ def _milliseconds(run: AnyRun, runs: StrPath) -> float:
 
 def _unseen_photos(todo: Sequence[AnyRun], runs: StrPath) -> list[tuple[str, int]]:
     """Each backbone, and how many photographs it has yet to see."""
-    seeing = {r.front_end: r for r in todo if isinstance(r, PhotoRun) and r.vision == "resnet"}
+    seeing = {
+        r.front_end: r for r in todo if isinstance(r, PhotoRun) and r.vision in ("objects", *GRIDS)
+    }
     return [
         (
-            eye.backbone,
+            _rate_key(eye),
             uncached(len(load_corpus(run.download, runs).images), eye, image_cache(run, runs)),
         )
         for eye, run in seeing.items()
@@ -67,10 +74,7 @@ def estimate_minutes(todo: Sequence[AnyRun], runs: StrPath, jobs: int = 1) -> fl
         if isinstance(run, Run)
         for source in (run.source, *(exam.source for exam in exams_for(run)))
     }
-    unseen = [
-        ("vlm" if eye.name == "vlm" else eye.backbone, unseen_images(source, eye, Path(runs)))
-        for source, eye in needed
-    ]
+    unseen = [(_rate_key(eye), unseen_images(source, eye, Path(runs))) for source, eye in needed]
     total = sum(_milliseconds(run, runs) for run in todo) + sum(
         _PER_IMAGE.get(backbone, _PER_IMAGE["resnet101"]) * count
         for backbone, count in unseen + _unseen_photos(todo, runs)

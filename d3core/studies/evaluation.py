@@ -59,7 +59,7 @@ def exams_for(run: Run, extra: Sequence[str] = ()) -> list[Exam]:
     base, scale = run.train.base, load_scale(run.scale)
     amounts = scale.amounts(base.meets_hops, run.few)
     tests = base.tests or load_set("2-hop-a").tests
-    tests = [name for name in tests if name in amounts.get("tests", ())] or tests
+    tests = tuple(name for name in tests if name in amounts.get("tests", ())) or tests
     sets = {} if run.few else {base.name: base}
     for declared in map(load_set, (*tests, *extra)):
         sets.setdefault(declared.name, declared)

@@ -5,7 +5,7 @@ import platform
 import re
 import subprocess
 import zlib
-from collections.abc import Iterator
+from collections.abc import Iterator, Mapping
 from contextlib import suppress
 from importlib import metadata
 from pathlib import Path
@@ -78,7 +78,7 @@ def read_record(path: StrPath) -> Record:
     return record
 
 
-def _require(part: object, kinds: dict[str, type]) -> None:
+def _require(part: object, kinds: Mapping[str, type]) -> None:
     for key, kind in kinds.items():
         if not isinstance(part, dict) or not isinstance(part.get(key), kind):
             raise InputError(f"not the record of a run, or damaged: it has no proper {key!r}")

@@ -125,7 +125,12 @@ def run_study(
 
 
 def study_records(
-    study: Study, runs: StrPath = "runs", *, device: str = "auto", max_minutes: float = 15
+    study: Study,
+    runs: StrPath = "runs",
+    *,
+    device: str = "auto",
+    max_minutes: float = 15,
+    jobs: int | None = None,
 ) -> list[Record]:
     """A study's records, from `runs` or else the shipped ones. What neither has is trained into
     `runs`, unless that would take more than `max_minutes`. A run on an empty split has none."""
@@ -137,7 +142,7 @@ def study_records(
         raise InputError(f"max_minutes must be a number, not {max_minutes!r}")
     study = without_empty_splits(study, [run for run in study.runs if not find(run)], runs)
     if todo := _with_parts([run for run in study.runs if find(run) is None], runs):
-        cores = worker_count(None)
+        cores = worker_count(jobs)
         minutes = estimate_minutes(todo, runs, cores)
         print(f"Missing, at about {math.ceil(minutes)} min in all:", *todo, sep="\n  ")
         if minutes > max_minutes:

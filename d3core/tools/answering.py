@@ -92,9 +92,35 @@ def _pictures(
     return match_rows(file, len(stored), str(features), skip_missing), stored
 
 
+def _by_the_shipped_parser(file: QuestionFile, rows: np.ndarray, pictures: Any) -> Predictions:
+    from d3core.tools.parsing import parse
+    from d3core.vision.front_ends import detect, scenes_from
+
+    positions = np.flatnonzero(rows >= 0).tolist()
+    programs, answers, refused = parse([file.text(p) for p in positions]), [], []
+    needed, scene_rows = np.unique(rows[positions], return_inverse=True)
+    if not isinstance(scenes := pictures[needed], Scenes):
+        scenes = scenes_from(detect(scenes))
+    with progress("answer", len(positions), "questions") as bar:
+        for position, row, program in zip(positions, scene_rows, programs, strict=True):
+            answer = None
+            try:
+                if isinstance(program, InputError):
+                    raise program
+                answer = execute(program, scenes, row)
+            except InputError as error:
+                refused.append(f"{file.place(position)}: {error}")
+            answers.append({"question_index": file.index(position), "answer": answer})
+            bar.update()
+    if refused:
+        message = f"{file.path}: {len(refused):,} answers are null: {'; '.join(refused[:3])}"
+        warnings.warn(message + "; ..." * (len(refused) > 3), stacklevel=3)
+    return answers
+
+
 def answer_questions(
     file: QuestionFile,
-    run: StrPath,
+    run: StrPath | None = None,
     *,
     scenes: Scenes | None = None,
     images: StrPath | None = None,
@@ -103,7 +129,9 @@ def answer_questions(
     skip_missing: bool = False,
     device: str = "auto",
 ) -> Predictions:
-    """Answer with a trained run, given `scenes`, a folder of `images` or a file of `features`.
+    """Answer from the questions' text, given `scenes`, a folder of `images` or, for a `run` that
+    reads them, a file of `features`. Without a run, the parser and detector of `ask` answer, and
+    a question that they cannot answer gets None.
 
     Scenes are rendered for a run that reads pixels, and images perceived for one that reads scenes.
     A run of your own model needs its `model`, as `module:Class`. Where a program of `nsvqa` fails,
@@ -115,6 +143,11 @@ def answer_questions(
     from d3core.training.examples import Examples
     from d3core.training.prediction import predict
 
+    if run is None:
+        if features or model:
+            raise InputError("features and model are for a run; the shipped parser takes neither")
+        rows, pictures = _pictures(file, scenes, images, None, skip_missing)
+        return _by_the_shipped_parser(file, rows, pictures) if file.records else []
     trained, where = load_trained(run, model), pick_device(device)
     if trained.name in GENERATORS:
         raise InputError(f"{run}: {trained.name} only writes programs; use a run of vnmn or nsvqa")

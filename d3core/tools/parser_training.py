@@ -40,7 +40,7 @@ def train_parser(out: StrPath, steps: int = 5000, seed: int = 0, *, device: str 
 
     Returns the percentage of fresh questions whose program it writes exactly.
     """
-    sets = map(load_set, ("clevr", "closure", Path(__file__).with_name("practice.yaml")))
+    sets = map(load_set, ("clevr", "closure", str(Path(__file__).with_name("practice.yaml"))))
     mix = Mix(tuple(zip(sets, (Fraction(n, 10) for n in (5, 2, 3)), strict=True)))
     count, where = at_least("steps", steps, 1) * _BATCH, pick_device(device)
     scenes = sample_scenes(max(count // 40, 200), seed=seed)

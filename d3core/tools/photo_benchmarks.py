@@ -11,7 +11,9 @@ import yaml
 
 from d3core.analysis.intervals import accuracy_interval
 from d3core.datasets import nouns, photo_splits
-from d3core.datasets.photo_files import Entry, entry_writer, read_entries
+from d3core.datasets.entries import Entry
+from d3core.datasets.layouts import entry_writer
+from d3core.datasets.photo_files import photo_entries, photo_form
 from d3core.errors import InputError
 from d3core.files import StrPath
 from d3core.studies.records import Record
@@ -25,7 +27,7 @@ def benchmark_nouns(tallyqa: StrPath) -> Record:
     labels = {str(number): count for count, numbers in by_count.items() for number in numbers}
     texts = {
         number: entry.record["question"]
-        for entry in read_entries("tallyqa", tallyqa)
+        for entry in photo_entries("tallyqa", tallyqa)
         if (number := str(entry.record.get("question_id"))) in labels
     }
     if not texts:
@@ -78,7 +80,7 @@ def benchmark_split(share: float = 1.0) -> Record:
     for count in (max(1, round(share * size)) for size in (100_000, 300_000, 1_000_000)):
         with tempfile.TemporaryDirectory() as folder:
             path, draw = Path(folder, "questions.json"), random.Random(0)
-            with entry_writer("gqa", path) as write:
+            with entry_writer(photo_form("gqa", ""), path) as write:
                 for number in range(count):
                     write(_gqa_shaped(number, draw))
             started = time.perf_counter()

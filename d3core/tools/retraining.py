@@ -10,6 +10,7 @@ from d3core.studies.catalogue import AnyRun
 from d3core.studies.config import plan_run
 from d3core.studies.evaluation import percent
 from d3core.studies.photos.config import PhotoRun, plan_photo_run
+from d3core.studies.photos.corpus import OWN
 from d3core.studies.photos.runner import train_on_photos
 from d3core.studies.records import Record, read_run, shipped, unpack
 from d3core.studies.runner import carry_out, record_path
@@ -33,6 +34,8 @@ def replan(record: Record, **given: Any) -> AnyRun:
     )
     settings |= given
     photos = config.get("photos")
+    if photos and photos["name"] == OWN and "data" in given:
+        raise InputError("it is of your own files; run `d3 compare` again, into another folder")
     run = plan_photo_run(photos["name"], **settings) if photos else plan_run(**settings)
     if run.name != record["run"]:
         changed = ", ".join(k for k, value in run.identity().items() if config.get(k) != value)

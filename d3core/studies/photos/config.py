@@ -9,18 +9,16 @@ from typing import Any
 
 from d3core.datasets.gqa_features import GQA_FEATURES, index_file
 from d3core.datasets.mixing import parse_share, spell_share
-from d3core.datasets.photo_splits import SPLITS
 from d3core.errors import InputError, at_least, choose
 from d3core.files import StrPath, digest, file_digest
 from d3core.models import is_users, model_class, model_version
 from d3core.models.base import Architecture
 from d3core.studies.config import changed_recipe
-from d3core.studies.photos.corpus import Download
-from d3core.studies.scales import load_scale
+from d3core.studies.photos.corpus import OWN, SPLITS, Download
+from d3core.studies.scales import Scale, load_scale
 from d3core.training import trainer
 from d3core.training.devices import PRECISIONS, precision_for
 from d3core.training.steps import Recipe
-from d3core.vision.resnet import backbone_identity
 from d3core.vision.seeing import FrontEnd
 
 PARSER = "single-stream"
@@ -32,7 +30,7 @@ EXPERIMENTS = {  # each base set, and the sets that are mixed into it in turn
     },
     "gqa": {"gqa-base": ["gqa-short", "gqa-long"]},
 }
-MODELS = {"tallyqa": ["mac"], "gqa": ["mac", "gpt2", PARSER]}
+MODELS = {"tallyqa": ["mac"], "gqa": ["mac", "gpt2", PARSER], OWN: ["mac", "vlm"]}
 
 
 @dataclass(frozen=True)
@@ -63,6 +61,8 @@ class PhotoRun:
     @property
     def held_out(self) -> float:
         """The share of the training file's images that are kept for tests."""
+        if self.download.name == OWN:
+            return 0.1
         if self.download.name == "gqa":
             return 0 if len(self.download.digests) > 1 else 0.2
         return 0.02 if self.scale == "paper" else 0.2
@@ -70,6 +70,8 @@ class PhotoRun:
     def vision_versions(self) -> dict[str, int | str]:
         if self.vision in GQA_FEATURES:
             return {self.vision: file_digest(index_file(self.download.folder, self.vision))}
+        if self.download.name == OWN and self.vision != "none":
+            return self.front_end.versions() | {"images": self.download.images}
         return self.front_end.versions()
 
     def identity(self) -> dict[str, Any]:
@@ -100,17 +102,22 @@ class PhotoRun:
         return f"{self.model} on {self.train}, seed {self.seed}"
 
 
-def _front_end(name: str, model: str, vision: str, backbone: str) -> FrontEnd:
+def _front_end(
+    name: str, model: str, vision: str, backbone: StrPath | None, sizes: Scale
+) -> FrontEnd:
     if not is_users(model):
         choose(f"model for {name}", model, dict.fromkeys(["blind", "film", "gpt2", *MODELS[name]]))
     kind = model_class(model)
     if kind.reads_programs or kind.needs_scenes:
         raise InputError(f"{model} needs CLEVR's programs or scenes, which {name} lacks")
+    if kind.front_end:
+        return FrontEnd(kind.front_end, str(backbone or sizes.few["backbone"]))
     if kind.sees or vision != "none":
-        choose(f"vision for {name}", vision, ("resnet", *GQA_FEATURES * (name == "gqa")))
-    return (
-        FrontEnd(vision, backbone if vision == "resnet" else "") if kind.sees else FrontEnd("none")
-    )
+        others = {"gqa": GQA_FEATURES, OWN: ("objects",)}.get(name, ())
+        choose(f"vision for {name}", vision, ("resnet", *others))
+    if not kind.sees:
+        return FrontEnd("none")
+    return FrontEnd(vision, str(backbone or sizes.backbone) if vision == "resnet" else "")
 
 
 def plan_photo_run(
@@ -121,7 +128,7 @@ def plan_photo_run(
     vision: str | None = None,
     scale: str = "book",
     seed: int = 0,
-    data: StrPath | None = None,
+    data: StrPath | Download | None = None,
     steps: int | None = None,
     train_size: int | None = None,
     lr: float | None = None,
@@ -141,17 +148,17 @@ def plan_photo_run(
     if added == base:
         raise InputError(f"{base} cannot be mixed into itself")
     share = parse_share(spelt) if added else Fraction(0)
-    front_end = _front_end(name, model, vision or "resnet", str(backbone or sizes.backbone))
+    front_end = _front_end(name, model, vision or "resnet", backbone, sizes)
     grid = front_end.name in ("resnet", "gqa-spatial")
-    architecture, standard = sizes.design(model, grid, photos=True)
+    architecture, standard = sizes.design(model, grid, photos=True, few=front_end.name == "vlm")
     recipe, notes = changed_recipe(standard, steps, batch_size, lr)
-    if front_end.backbone not in ("", sizes.backbone):
-        notes.append(f"backbone={backbone_identity(front_end.backbone)}")
+    if front_end.backbone not in ("", sizes.backbone, sizes.few["backbone"]):
+        notes.append(f"backbone={front_end.backbone_identity()}")
     return PhotoRun(
         model=model,
         front_end=front_end,
         scale=scale,
-        download=Download.of(name, data),
+        download=data if isinstance(data, Download) else Download.of(name, data),
         base=base,
         added=added if share else "",
         share=share,

@@ -2,7 +2,7 @@
 
 import re
 import zipfile
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from contextlib import suppress
 from dataclasses import dataclass, field
 from functools import lru_cache
@@ -12,24 +12,39 @@ from typing import Any, NamedTuple, Self
 import numpy as np
 
 from d3core.datasets import nouns, photo_splits
+from d3core.datasets.entries import Entry, Form, Reading
+from d3core.datasets.layouts import read_entries
 from d3core.datasets.photo_downloads import question_files
-from d3core.datasets.photo_files import Entry, answer_of, image_of, read_entries
+from d3core.datasets.photo_files import answer_of, image_of, photo_entries, photo_form
 from d3core.errors import InputError
 from d3core.files import StrPath, digest, file_digest, lock_for, replacing
+from d3core.questions.answers import accepted
 from d3core.questions.vocabulary import SPECIAL, UNKNOWN, padded, tokenise
+from d3core.questions.wording import words_of
 from d3core.randomness import stream_key
 from d3core.studies.records import run_records
 
 VERSION = 1
-_SPLITS = [*photo_splits.SPLITS["tallyqa"], *photo_splits.SPLITS["gqa"], "simple", "complex"]
+_SPLITS = [
+    *photo_splits.SPLITS["tallyqa"],
+    *photo_splits.SPLITS["gqa"],
+    "simple",
+    "complex",
+    "base",
+]
+OWN = "own_data"  # a user's files
+SPLITS = photo_splits.SPLITS | {OWN: ("base", "simple")}
 _OBJECT_IDS = re.compile(r" \([\d,-]+\)")
 
 
 @dataclass(frozen=True)
 class Download:
-    name: str  # tallyqa or gqa
+    name: str  # tallyqa, gqa or OWN
     digests: tuple[str, ...]  # of its question files
-    folder: str = field(default="", repr=False)
+    folder: str = field(default="", repr=False)  # for OWN, that of the images
+    files: tuple[str, ...] = field(default=(), repr=False)  # for OWN: base, simple and test
+    reading: Reading = field(default_factory=Reading, repr=False)
+    images: str = ""  # for OWN: a digest of the images' names and sizes
 
     @classmethod
     def of(cls, name: str, folder: StrPath | None) -> Self:
@@ -56,6 +71,7 @@ class Corpus(NamedTuple):
     words: np.ndarray  # (N, L), padded with 0
     programs: np.ndarray  # (N, P), likewise
     answers: np.ndarray
+    others: np.ndarray  # (N, people), padded with 0: every answer, where several people gave one
     image_rows: np.ndarray
     splits: np.ndarray  # a bit for each of _SPLITS
     in_test_file: np.ndarray
@@ -84,38 +100,71 @@ def _entries(name: str, path: Path, test: bool) -> Iterator[tuple[Entry, list[st
     if name == "gqa" or not test:
         return photo_splits.split_entries(name, path)
     kinds: dict[object, list[str]] = {"true": ["simple"], "false": ["complex"]}
-    entries = read_entries(name, path)
+    entries = photo_entries(name, path)
     return ((e, kinds.get(str(e.record.get("issimple")).lower(), [])) for e in entries)
+
+
+class _Row(NamedTuple):
+    words: list[str]
+    program: list[str]
+    answers: list[str]
+    image: str
+    splits: Sequence[str]
+    in_test_file: bool
+
+
+def _downloaded(download: Download) -> Iterator[_Row]:
+    for test, path in enumerate(question_files(name := download.name, download.folder)):
+        form = photo_form(name, path)
+        for entry, splits in _entries(name, path, bool(test)):
+            record = entry.record
+            program = program_tokens(record["semantic"] if name == "gqa" and splits else [])
+            with form.at(entry):
+                about = [answer_of(record)], image_of(name, record), splits, bool(test)
+            yield _Row(tokenise(record["question"].lower()), list(program), *about)
+
+
+def _own(download: Download) -> Iterator[_Row]:
+    for path, splits in zip(download.files, (["base"], ["simple"], []), strict=True):
+        for position, entry in enumerate(read_entries(form := Form(path, download.reading))):
+            with form.at(entry):
+                image = form.value(entry, "image") or f"none, for {splits} {position}"
+                words, answers = words_of(form.text(entry)), accepted(form.answers(entry))
+            yield _Row(words, [], answers, image, splits, not splits)
 
 
 def _read(download: Download) -> Corpus:
     words, programs, answers = ({name: i for i, name in enumerate(SPECIAL)} for _ in range(3))
-    images, rows = dict[str, int](), []
+    images = dict[str, int]()
 
-    def number(known: dict[str, int], name: str) -> int:
-        return known.setdefault(name, len(known))
+    def numbers(known: dict[str, int], names: Sequence[str]) -> list[int]:
+        return [known.setdefault(name, len(known)) for name in names]
 
-    for test, path in enumerate(question_files(download.name, download.folder)):
-        for entry, splits in _entries(download.name, path, bool(test)):
-            record = entry.record
-            steps = record["semantic"] if download.name == "gqa" and splits else []
-            with entry.within(path):
-                rows.append(
-                    (
-                        [number(words, w) for w in tokenise(record["question"].lower())]
-                        or [UNKNOWN],
-                        [number(programs, token) for token in program_tokens(steps)] or [0],
-                        number(answers, answer_of(record)),
-                        number(images, image_of(download.name, record)),
-                        sum(1 << _SPLITS.index(split) for split in splits),
-                        bool(test),
-                    )
-                )
-    texts, steps_of_each, *columns = zip(*rows, strict=True)
+    rows = [
+        (
+            numbers(words, row.words) or [UNKNOWN],
+            numbers(programs, row.program) or [0],
+            numbers(answers, row.answers),
+            *numbers(images, [row.image]),
+            sum(1 << _SPLITS.index(split) for split in row.splits),
+            row.in_test_file,
+        )
+        for row in (_own if download.name == OWN else _downloaded)(download)
+    ]
+    texts, steps_of_each, given, *columns = zip(*rows, strict=True)
+    others = padded(given)
     names = (np.array(list(known)) for known in (words, programs, answers, images))
     lots = np.array([stream_key(0, image) for image in images])
     return Corpus._make(
-        [padded(texts), padded(steps_of_each), *map(np.array, columns), *names, lots]
+        [
+            padded(texts),
+            padded(steps_of_each),
+            others[:, 0],
+            others,
+            *map(np.array, columns),
+            *names,
+            lots,
+        ]
     )
 
 
@@ -133,6 +182,6 @@ def _load(download: Download, path: Path) -> Corpus:
 
 def load_corpus(download: Download, runs: StrPath) -> Corpus:
     """Only the first call on a runs folder needs spaCy."""
-    if not download.folder:
-        raise InputError(f"these runs are not stored, so give a {download.name} download as data")
+    if not (download.folder or download.files):
+        raise InputError(f"these runs are not stored, so give the files of {download.name} as data")
     return _load(download, Path(runs, "cache", f"{digest(download.identity())}.npz").resolve())

@@ -9,14 +9,14 @@ from typing import Any
 import numpy as np
 
 from d3core.datasets.gqa_features import GQA_FEATURES, GQAFeatures
+from d3core.datasets.image_finder import ImageFinder
 from d3core.datasets.photo_downloads import OFFICIAL_QUESTIONS, image_paths
-from d3core.datasets.photo_splits import SPLITS
 from d3core.errors import InputError
 from d3core.files import StrPath, digest, lock_for
 from d3core.models.generators import Generator
-from d3core.studies.cache import cached_parts
+from d3core.studies.cache import cached_parts, joined
 from d3core.studies.photos.config import PhotoRun
-from d3core.studies.photos.corpus import Corpus, load_corpus
+from d3core.studies.photos.corpus import OWN, SPLITS, Corpus, load_corpus
 from d3core.studies.photos.scoring import Encoded
 from d3core.studies.photos.selection import pool, tests_of, training_rows
 from d3core.studies.records import Record, environment, write_record
@@ -25,7 +25,6 @@ from d3core.studies.weights import Trained, save_trained, weights_path
 from d3core.training.devices import hardware_name, one_thread, pick_device
 from d3core.training.trainer import fit
 from d3core.vision.front_ends import see_nothing
-from d3core.vision.seeing import see_grids
 from d3core.vision.visuals import Shards, Visuals
 
 _LONGEST_PROGRAM = 64  # tokens; nine steps take about 25
@@ -35,6 +34,8 @@ def _pictures(run: PhotoRun, corpus: Corpus) -> Any:
     name, folder, images = run.download.name, run.download.folder, corpus.images.tolist()
     if run.vision in GQA_FEATURES:
         return GQAFeatures.of(folder, run.vision, images)
+    if name == OWN:
+        return list(map(ImageFinder(folder), images))
     return image_paths(name, folder, images)
 
 
@@ -48,9 +49,10 @@ def _visuals(
     if run.vision == "none":
         return see_nothing(len(corpus.images))
     pictures, folder = _pictures(run, corpus), image_cache(run, runs)
-    tokens = Shards(cached_parts(pictures, run.front_end, folder, run.download.name, device, jobs))
+    parts = cached_parts(pictures, run.front_end, folder, run.download.name, device, jobs)
     if run.vision != "gqa-objects":
-        return see_grids(tokens)
+        return joined(parts, run.front_end)
+    tokens = Shards(parts)
     counts = np.array([entry["objectsNum"] for entry in pictures.entries])
     return Visuals(tokens, np.arange(tokens.shape[1]) < counts[:, None])
 
@@ -75,7 +77,7 @@ def feasible(todo: Sequence[PhotoRun], runs: StrPath) -> list[PhotoRun]:
 def _about_data(run: PhotoRun, corpus: Corpus) -> Record:
     name, training = run.download.name, ~corpus.in_test_file
     count = int(training.sum())
-    sample = [f"sample={count}"] * (count != OFFICIAL_QUESTIONS[name])
+    sample = [f"sample={count}"] * (count != OFFICIAL_QUESTIONS.get(name, count))
     sizes = {split: int((corpus.within(split) & training).sum()) for split in SPLITS[name]}
     return {"variant": " ".join([*run.variant.split(), *sample]), "splits": {"all": count} | sizes}
 
@@ -101,11 +103,13 @@ def train_on_photos(
         tests = {name: np.flatnonzero(mask) for name, mask in tests_of(run, corpus).items()}
         visuals = _visuals(run, corpus, cached or runs, str(where), jobs)
         data = Encoded(corpus, rows, visuals, where)
-        model = new_model(run.model, run.architecture, visuals, run.seed, data.vocabulary).to(where)
+        known = data.vocabulary, run.front_end.backbone
+        model = new_model(run.model, run.architecture, visuals, run.seed, *known).to(where)
         if isinstance(model, Generator):
             model.longest = _LONGEST_PROGRAM
         data.accuracy(model, rows[:2])  # a user's model that is wrong shows it here
-        curve, prepared = tests[run.base][:CURVE_QUESTIONS], time.monotonic() - started
+        curve = tests[run.base][: CURVE_QUESTIONS * (run.vision != "vlm")]
+        prepared = time.monotonic() - started
         history = fit(
             model,
             data.examples(rows),

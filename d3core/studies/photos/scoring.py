@@ -9,7 +9,8 @@ import torch
 
 from d3core.models.base import Model
 from d3core.models.generators import Generator
-from d3core.questions.vocabulary import NULL, UNKNOWN, Tokens, Vocabulary
+from d3core.questions.answers import credit
+from d3core.questions.vocabulary import NULL, SPECIAL, UNKNOWN, Tokens, Vocabulary, sentence
 from d3core.randomness import generator
 from d3core.studies.photos.corpus import Corpus
 from d3core.studies.records import GROUPS, pack
@@ -56,11 +57,9 @@ class Encoded:
         self.corpus, self.visuals, self.device = corpus, visuals, device
         words, self._words = _learnt(corpus.word_names, corpus.words[training], 2)
         programs, self._programs = _learnt(corpus.program_names, corpus.programs[training], 1)
-        answers, numbers = _learnt(corpus.answer_names, corpus.answers[training], 1)
-        self.vocabulary, self.answers = (
-            Vocabulary(words, programs, answers),
-            numbers[corpus.answers],
-        )
+        answers, self._answers = _learnt(corpus.answer_names, corpus.answers[training], 1)
+        self.vocabulary = Vocabulary(words, programs, answers)
+        self.answers = self._answers[corpus.answers]
 
     def examples(self, rows: np.ndarray, shuffled: bool = False) -> Examples:
         """If `shuffled`, each image gives way to another of these questions' images."""
@@ -70,13 +69,18 @@ class Encoded:
             order = generator(0, "shuffled images").permutation(len(distinct))
             images = distinct[np.roll(order, 1)[np.argsort(order)]][places]
         words, programs = self.corpus.words[rows], self.corpus.programs[rows]
+
+        def text(row: int) -> str:
+            return sentence(self.corpus.word_names[words[row][words[row] != NULL]]).capitalize()
+
         return Examples(
-            self.visuals, images, self._words[words], self._programs[programs], self.device
+            self.visuals, images, self._words[words], self._programs[programs], self.device, text
         )
 
     def _right(self, model: Model, rows: np.ndarray, shuffled: bool = False) -> np.ndarray:
-        true = self.answers[rows]
-        return (predict(model, self.examples(rows, shuffled)) == true) & (true != UNKNOWN)
+        said, given = predict(model, self.examples(rows, shuffled)), self.corpus.others[rows]
+        agreeing = (self._answers[given] == said[:, None]).sum(1) * (said >= len(SPECIAL))
+        return credit(agreeing, (given != NULL).sum(1))
 
     def _parsed(self, model: Generator, rows: np.ndarray) -> dict[str, np.ndarray]:
         written = map(self.vocabulary.program.decode, write_programs(model, self.examples(rows)))

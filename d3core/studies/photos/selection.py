@@ -7,7 +7,7 @@ import numpy as np
 
 from d3core.randomness import generator
 from d3core.studies.photos.config import PhotoRun
-from d3core.studies.photos.corpus import Corpus
+from d3core.studies.photos.corpus import OWN, Corpus
 from d3core.studies.records import GROUPS
 
 TESTS = {
@@ -27,6 +27,8 @@ def _held_out(run: PhotoRun, corpus: Corpus) -> np.ndarray:
 def tests_of(run: PhotoRun, corpus: Corpus) -> dict[str, np.ndarray]:
     """A mask of each test's questions. The one with the base set's name is in distribution."""
     held, tested = _held_out(run, corpus), corpus.in_test_file
+    if run.download.name == OWN:
+        return {run.base: corpus.within(run.base) & held, "test": tested}
     if run.download.name == "gqa":
         return {name: corpus.within(name) & (held | tested) for name in (run.base, *TESTS["gqa"])}
     tests = {run.base: corpus.within(run.base) & held}

@@ -1,0 +1,1 @@
+"""What bias a data set has, and which questions would mend it."""

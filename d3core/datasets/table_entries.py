@@ -1,0 +1,87 @@
+"""The rows of a CSV or TSV file, as people and spreadsheets save them."""
+
+import csv
+import warnings
+from collections import Counter
+from collections.abc import Iterator, Sequence
+from itertools import chain, islice
+
+from d3core.datasets.entries import Entry, Form
+from d3core.errors import InputError
+from d3core.files import located
+
+_SEPARATORS = ",\t;|"
+_TITLE_LINES = 50
+_REPEAT = "\0"  # follows the name of a column that an earlier one has, so that keys differ
+
+
+def _cells(line: str, separator: str) -> list[str]:
+    try:
+        return [
+            cell.strip()
+            for cell in next(csv.reader([line], delimiter=separator, skipinitialspace=True), [])
+        ]
+    except csv.Error:
+        return []
+
+
+def _find_header(form: Form, lines: Sequence[str], needed: str) -> tuple[int, str]:
+    """The first line, and the separator, that name the most of the columns that d3core reads."""
+
+    def named(case: tuple[int, str]) -> tuple[bool, int, int]:
+        names = form.names(cells := _cells(lines[case[0]], case[1]))
+        return bool(names[needed]), sum(map(bool, names.values())), len(cells) * (not names[needed])
+
+    cases = [(number, mark) for number in range(len(lines)) for mark in _SEPARATORS]
+    if not "".join(lines).strip():
+        raise InputError("it holds no questions")
+    if "\0" in lines[0]:
+        raise UnicodeError
+    if not named(best := max(cases, key=named))[0]:
+        raise form.lacks(needed, _cells(lines[best[0]], best[1]))
+    return best
+
+
+def _columns(form: Form, names: Sequence[str]) -> list[str]:
+    for role, found in form.names(names).items():
+        if Counter(name.casefold() for name in found)[found[0].casefold() if found else ""] > 1:
+            raise InputError(f"two columns are named {found[0]!r}, so its {role} is ambiguous")
+    return [name + _REPEAT * names[:place].count(name) for place, name in enumerate(names)]
+
+
+def column_name(key: str) -> str:
+    return key.rstrip(_REPEAT)
+
+
+def table_entries(form: Form, needed: str = "question") -> Iterator[Entry]:
+    """A title above the header, empty rows and repeats of the header are passed over."""
+    form.layout = "table"
+    with open(form.path, encoding=form.reading.encoding, newline="") as file, located(form.path):
+        first = list(islice(file, _TITLE_LINES))
+        skipped, form.separator = _find_header(form, first, needed)
+        lines = chain(first[skipped:], file)
+        rows = csv.reader(lines, delimiter=form.separator, skipinitialspace=True, strict=True)
+        line = skipped + 1
+        try:
+            names = [name.strip() for name in next(rows)]
+            form.columns, line = _columns(form, names), skipped + rows.line_num + 1
+            least = max(names.index(found[0]) for found in form.names(names).values() if found) + 1
+            for cells in rows:
+                if cells and cells[0].strip("\ufeff ") == names[0] and cells[1:] == names[1:]:
+                    warnings.warn(f"{form.path}: line {line} repeats the header", stacklevel=2)
+                elif "".join(cells).strip():
+                    beyond = zip(chain(names, [""] * len(cells)), cells, strict=False)
+                    stray = any(
+                        cell.strip() and not name for name, cell in islice(beyond, least, None)
+                    )
+                    if len(cells) < least or stray:
+                        raise InputError(
+                            f"line {line}: it has {len(cells)} cells, and the header has "
+                            f"{len(names)}; a cell that holds {form.separator!r} needs quotes"
+                        )
+                    yield Entry(
+                        line, dict(zip(form.columns, cells + [""] * len(names), strict=False))
+                    )
+                line = skipped + rows.line_num + 1
+        except csv.Error as error:
+            raise InputError(f"line {line}: a quotation mark is out of place: {error}") from error
