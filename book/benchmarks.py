@@ -45,7 +45,7 @@ prose(
 #
 # Each job is done at the book's amounts and at ten times those, in a fresh process whose start is
 # counted. *Generate* draws the scenes and a D3 training set. *Perceive* renders and detects a
-# fortieth of those scenes. *Train* is a whole run of `mac` with the `scene` front end, data and
+# hundredth of those scenes. *Train* is a whole run of `mac` with the `scene` front end, data and
 # scoring included, for a fiftieth of the steps. A ratio under ten means slower growth than the job's.
 
 # %% tags=["hide-input"]

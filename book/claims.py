@@ -60,14 +60,15 @@ prose(
 ledger.overview(rows)
 
 # %% [markdown]
-# For what is not run among C1 to C20 and C28 to C43, `d3 train` makes the runs and `d3 claims` then
+# For what is not run among C1 to C22 and C28 to C43, `d3 train` or a notebook makes the runs and `d3 claims` then
 # judges them. C23 to C27 need the photographs, and the [opening page](index.ipynb) has their commands
 # and cost. The experiments behind the other claims that are not run are not yet part of d3core.
 #
 # ## What was measured
 #
 # Tests use palette B. Where the paper shows an effect only as a picture, its column is empty. *Blind*
-# is the same contrast for the model that never sees the image. C28 to C35 use the score and budgets of
+# is the same contrast for the model that never sees the image, and *few* marks the small data of the
+# [pretrained model](../notebooks/vlm.ipynb). C28 to C35 use the score and budgets of
 # the [complexity experiment](../notebooks/complexity_distribution.ipynb). They have a row across all the
 # mixtures that were run, and another if only some have several seeds. "Best" is the best of a row's
 # mixtures, so where that is also the other side, the effect is exactly zero.

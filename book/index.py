@@ -51,21 +51,25 @@ study.chart()
 study.setting()
 
 # %% [markdown]
-# Bars are means over the seeds. [Length](../notebooks/length.ipynb) lists these runs, and `d3 study
-# length` remakes them.
+# Bars are means over the seeds, and whiskers their 95% intervals. [Length](../notebooks/length.ipynb)
+# lists these runs, and `d3 study length` remakes them.
 #
 # ## Reading on
 #
 # - [The question sets](sets.ipynb) shows the data, and [Method](method.md) and
 #   [Models](models.ipynb) how we differ from the paper.
 # - [Attribute composition](../notebooks/attribute_composition.ipynb),
-#   [Length](../notebooks/length.ipynb), [Complexity](../notebooks/complexity_distribution.ipynb) and
-#   [Design choices](../notebooks/design_choices.ipynb) are the experiments on rendered scenes, and
+#   [Length](../notebooks/length.ipynb), [Complexity](../notebooks/complexity_distribution.ipynb),
+#   [Design choices](../notebooks/design_choices.ipynb) and [A pretrained model](../notebooks/vlm.ipynb)
+#   are the experiments on rendered scenes, and
 #   [TallyQA](../notebooks/tallyqa.ipynb) and [GQA](../notebooks/gqa.ipynb) those on photographs. Each
 #   is a notebook that you can run with your own parameters.
 # - [Shortcuts](../notebooks/shortcuts.ipynb) asks how much of the gain needs the picture, and
 #   [Real CLEVR images](real_clevr.ipynb) tests the models on pictures that we did not draw.
 # - The [ledger](claims.ipynb) lists the paper's claims, and our verdict on each that we have tested.
+#   Then come [what did not reproduce](limits.ipynb), and [how to cite](cite.md).
+# - You can apply D3 to [your own data](../notebooks/own_data.ipynb), or
+#   [ask a question](manual/ask.md) about an image.
 # - The [manual](manual/commands.md) covers the commands, and how to declare a bias or add
 #   a model of your own.
 #
@@ -73,8 +77,8 @@ study.setting()
 #
 # Our results are about our setting: small models that read detected objects, not the paper's large
 # ones on ResNet features. Those are implemented, but have not been trained, and nothing has been run
-# on a GPU. The experiment on complexity has only some of its runs, and that on MiniGPT-v2 is not part
-# of d3core yet.
+# on a GPU. The experiment on complexity has only some of its runs, and a far smaller model stands in
+# for MiniGPT-v2. The Multimodal Graph Network of Saqur and Narasimhan (2020) is not part of d3core yet.
 #
 # **The paper's results on photographs (C23 to C27) are not run.** They need
 # [these downloads](manual/photos.md): TallyQA's questions with the COCO 2014 and Visual Genome images,

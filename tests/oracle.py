@@ -32,6 +32,16 @@ def outputs(program, scene):
             result = related(scene, node["value_inputs"][0], given[0])
         elif name in ("count", "exist"):
             result = len(given[0]) if name == "count" else given[0] != []
+        elif name in ("union", "intersect"):
+            kept = any if name == "union" else all
+            result = [j for j in range(len(objects)) if kept(j in side for side in given)]
+        elif name in ("less_than", "greater_than"):
+            result = given[0] < given[1] if verb == "less" else given[0] > given[1]
+        elif verb == "same":
+            alike = [
+                j for j, o in enumerate(objects) if o[attribute] == objects[given[0]][attribute]
+            ]
+            result = [j for j in alike if j != given[0]]
         elif verb == "filter":
             result = [j for j in given[0] if objects[j][attribute] == node["value_inputs"][0]]
         elif verb == "query":

@@ -11,12 +11,14 @@ from conftest import ROOT
 
 import d3core
 from d3core.analysis.stored import stored_benchmark
+from d3core.files import file_digest
 from d3core.models import MODELS
 from d3core.questions.vocabulary import CLEVR
 from d3core.studies.catalogue import studies
 from d3core.studies.evaluation import exam_questions, exams_for
 from d3core.studies.records import read_record, run_records, shipped, unpack
 from d3core.studies.sweep import missing_runs
+from d3core.tools.parsing import SHIPPED_PARSER
 from d3core.tools.retraining import replan
 from d3core.tools.training_benchmarks import MIX
 from d3core.vision import detector
@@ -85,6 +87,9 @@ def test_the_readmes_figures_are_the_recorded_ones():
         for mix, label in zip(study.mixes, ("biased", "with D3"), strict=True):
             figures = " | ".join(f"{study.mean(model, mix, *test):.1f}" for test in tests)
             assert f"| `{model}`, {label} | {figures} |" in README
+    assert stored_benchmark("answers")["parser"] == file_digest(SHIPPED_PARSER)
+    for row in stored_benchmark("answers")["rows"][0:3:2]:
+        assert f"{row['accuracy']:.0f}% of {row['n']:,} {row['questions']}" in README
     rates, real = (
         stored_benchmark("generation")["per_second"],
         stored_benchmark("detector")["scores"]["real, odd"],
@@ -103,6 +108,14 @@ def test_time_and_memory_grew_no_faster_than_the_job():
     rows = {(row["job"], row["times"]): row for row in stored_benchmark("scaling")["rows"]}
     for job, cost in product(("generate", "perceive", "train"), ("seconds", "peak_mib")):
         assert rows[job, 10][cost] <= 10 * rows[job, 1][cost]
+
+
+def test_the_audit_of_a_million_kept_to_its_budget_and_grew_linearly():
+    rows = {(row["layout"], row["questions"]): row for row in stored_benchmark("audit")["rows"]}
+    for layout in ("csv", "json"):
+        small, large = rows[layout, 100_000], rows[layout, 1_000_000]
+        assert large["peak_mib"] < 2048
+        assert large["seconds"] < min(300, 11 * small["seconds"])
 
 
 def test_every_work_that_is_cited_is_in_the_bibliography():
@@ -129,7 +142,16 @@ def test_the_benchmarks_run(d3, smoke_runs):
         "--out",
         "clevr/images/val",
     )
-    for name in ("generation", "detector", "speed", "learning", "scaling", "real-images", "split"):
+    for name in (
+        "generation",
+        "detector",
+        "speed",
+        "learning",
+        "scaling",
+        "real-images",
+        "split",
+        "audit",
+    ):
         d3(
             "benchmark",
             name,

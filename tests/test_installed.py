@@ -7,6 +7,7 @@ import sys
 
 import pytest
 from conftest import ROOT, load
+from test_manual import blocks
 
 pytestmark = pytest.mark.slow
 
@@ -57,10 +58,17 @@ def test_an_installed_copy_works(home, origin, tmp_path):
         home / "venv/bin/python", "-c", "import d3core; print(d3core.__file__)", cwd=tmp_path
     )
     assert where.startswith(str(home / "venv"))
-    records = run(d3, "study", "length", "--scale", "smoke", cwd=tmp_path).splitlines()
+    fewer = ["--models", "mac,nsvqa"] * (origin == "git")
+    records = run(d3, "study", "length", "--scale", "smoke", *fewer, cwd=tmp_path).splitlines()
     assert {"mac", "nsvqa"} < {load(tmp_path / path, "config")["model"] for path in records}
     run(d3, "notebook", "length", "--out", "out.ipynb", cwd=tmp_path)
     ours, stored = (
         load(p, "cells") for p in (tmp_path / "out.ipynb", ROOT / "notebooks/length.ipynb")
     )
     assert ours == stored
+    if origin == "wheel":
+        path = f"PATH={d3.parent}{os.pathsep}{os.environ['PATH']}"
+        for page in ("ask", "own_data"):
+            script = "".join(blocks(ROOT / f"book/manual/{page}.md", "sh"))
+            run("env", path, "bash", "-ec", script, cwd=tmp_path)
+        run(d3, "notebook", "own_data", "--out", "out.ipynb", cwd=tmp_path)

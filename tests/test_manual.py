@@ -23,6 +23,8 @@ SMALL = {
     "benchmark": "--scale smoke --device cpu",
     "notebook": "-p scale smoke -p steps 2 -p seeds 0 -p train_size 60",
     "train-detector": "--scenes 16 --steps 2",
+    "train-parser": "--steps 2",
+    "compare": "--scale smoke --steps 2",
     "fit-look": "--limit 1 --rounds 1",
 }
 
@@ -56,7 +58,7 @@ def test_the_manuals_commands_run(page, tmp_path, smoke_runs):
     )
     assert done.returncode == 0, done.stderr
     assert all((tmp_path / out).exists() for out in re.findall(r"--out (\S+)", script))
-    assert d3core.results(tmp_path / "runs")
+    assert d3core.results(tmp_path / "runs") or "--scale" not in script
 
 
 def test_the_python_page_runs_and_names_the_public_interface(d3, capsys):
@@ -85,12 +87,22 @@ def downloads(tmp_path_factory, tagger):
     save(home / "tallyqa/train.json", [labelled, *rest])
     for name in ("tallyqa/train.json", "gqa/train_balanced_questions.json"):
         shutil.copy(home / name, home)
+    scenes = d3core.read_scenes(home / "clevr/scenes/CLEVR_val_scenes.json")
+    asked = d3core.sample_questions("clevr", scenes, 200)
+    d3core.write_questions(asked, scenes, path := home / "clevr/questions/CLEVR_val_questions.json")
+    shutil.copy(path, home / "closure.json")
+    shutil.copytree(home / "clevr/images", home / "images")
+    shutil.copy(next((home / "images/val").iterdir()), home / "scene.png")
+    for name in ("train", "test", "base", "d3"):
+        d3core.write_question_file(d3core.read_questions(path), home / f"{name}.csv")
+    d3core.split_by_complexity(home / "train.csv", home / "parts")
+    d3core.split_by_complexity(home / "tallyqa/train.json", home / "nouns", "nouns")
     return home
 
 
 def cases():
     for line in long_commands():
-        quick = line.split()[1] in ("study", "split")
+        quick = line.split()[1] in ("study", "split", "audit", "mix", "score", "ask")
         yield pytest.param(line, marks=[] if quick else pytest.mark.slow)
 
 

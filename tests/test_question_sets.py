@@ -91,7 +91,7 @@ def check(name, questions, scenes):
 
 
 def test_every_built_in_set_has_its_rules_here():
-    assert set(RULES) == set(built_in_sets())
+    assert set(RULES) == {name for name, its in built_in_sets().items() if its.families}
     assert len(COMBINATIONS) == 18
 
 

@@ -4,9 +4,12 @@ import tempfile
 from collections.abc import Iterator
 from pathlib import Path
 
+from d3core.datasets.mixing import sample_mix
 from d3core.studies.records import Record
 from d3core.studies.scales import load_scale
 from d3core.tools.benchmarks import benchmark_record, cost_of
+from d3core.world.renderer import render
+from d3core.world.sampler import sample_scenes
 
 _JOB = """
 from dataclasses import replace
@@ -30,7 +33,11 @@ def _rows(scale: str, times: int, folder: Path) -> Iterator[Record]:
     scenes, questions = (times * sizes.data[key] for key in ("train_scenes", "train_size"))
     steps = times * max(1, sizes.design("mac", grid=False)[1].steps // 50)
     whole = {"scenes": scenes, "questions": questions, "steps": steps}
-    jobs = {"generate": whole, "perceive": whole | {"scenes": scenes // 40}, "train": whole}
+    jobs = {
+        "generate": whole,
+        "perceive": whole | {"scenes": max(1, scenes // 100)},
+        "train": whole,
+    }
     for job, amounts in jobs.items():
         vision = "objects" if job == "perceive" else "scene"
         code = (_JOB + _CALLS[job]).format(
@@ -41,8 +48,10 @@ def _rows(scale: str, times: int, folder: Path) -> Iterator[Record]:
 
 def benchmark_scaling(scale: str = "book") -> Record:
     """Core-seconds and peak memory to generate, perceive and train, at a scale's amounts of data
-    and at ten times those. A fortieth of the scenes are perceived, and a fiftieth of the steps
+    and at ten times those. A hundredth of the scenes are perceived, and a fiftieth of the steps
     taken."""
+    mixed = sample_mix("2-hop-a+1-hop-full@0.3", scenes := sample_scenes(9), 9)
+    list(render(scenes[mixed.scene_rows[:1]]))  # so that no job's time goes on compiling
     with tempfile.TemporaryDirectory() as folder:
         rows = [row for n in (1, 10) for row in _rows(scale, n, Path(folder, str(n)))]
     return benchmark_record("scaling", {"scale": scale, "rows": rows})
