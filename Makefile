@@ -10,14 +10,14 @@ BOOK := _config.yml _toc.yml scripts/book_extension.py $(shell find book noteboo
 	\( -name '*.md' -o -name '*.ipynb' -o -name '*.css' -o -name '*.bib' -o -name charts.js \) \
 	-not -path '*/.*')
 
-.PHONY: run test test-all lint book notebooks setup
+.PHONY: run test test-all lint book notebooks setup compile
 .DELETE_ON_ERROR:
-.NOTPARALLEL:
 
 run: book  ## Build the book, then train the headline pair of models from nothing.
 	@$(BIN)/d3 quickstart --runs '$(RUNS)' --scale '$(SCALE)'
 
-test: lint book  ## Everything that CI checks.
+test: setup  ## Everything that CI checks.
+	@$(MAKE) --no-print-directory -j2 lint book compile
 	$(PYTEST) --nbval --nbval-current-env --nbval-sanitize-with tests/nbval.cfg \
 		tests $(PAGES:.py=.ipynb)
 
@@ -33,6 +33,11 @@ lint: setup
 
 book: _build/.built  ## Build the book from the stored notebooks. Nothing is trained.
 	@echo "The book is at $(CURDIR)/_build/html/index.html"
+
+# Once, here, rather than in every process that runs tests.
+compile: setup
+	@$(BIN)/python -c "import d3core as d; s = d.sample_scenes(9); list(d.render(s[:1])); \
+		d.sample_mix('2-hop-a+clevr@0.5', s, 4)"
 
 notebooks: setup  ## Execute the stored notebooks again, with their default parameters.
 	@for page in $(PAGES); do \

@@ -31,7 +31,7 @@ batch_size = None
 backbone = None  # for resnet: resnet18, resnet50, resnet101 or a .safetensors file
 generator = None  # for models that run generated programs, such as single-stream
 typed = False  # generate only well-typed programs
-mixtures = "4:2:0,4:1:1,2:2:2,0:2:4"  # or any mixes; "" gives the authors' ten
+mixtures = "4:2:0,2:2:2,0:2:4"  # or any mixes; "" gives the authors' ten
 budgets = None  # numbers of questions, such as 10000,60000, in place of train_size
 # Giving mixtures or budgets leaves out the growth curve.
 

@@ -200,7 +200,8 @@ tutorial.compared(lambda runs: runs.chart())
 tutorial.compared(lambda runs: runs.gains())
 
 # %% [markdown]
-# OWN_FINDINGS
+# In the default run the base file is the questions with two nouns, and the simple file those with
+# fewer. There are no images, so only the blind model is trained, and its interval holds zero.
 #
 # ## If you train elsewhere
 #

@@ -149,7 +149,7 @@ def test_damage_to_a_finished_run_is_named_or_mended(d3, smoke_runs, scenes_file
 
     for sheet in sheets:
         save(sheet, load(sheet) | {"answers": load(sheet, "answers")[:-8]})
-    d3.refuses("claims", "--runs", runs, naming=["runs/tests/", "cut short"])
+    d3.refuses("claims", "--runs", runs, naming=["runs/tests/", "packed column"])
     d3(*TRAIN)
     assert files() == before
 

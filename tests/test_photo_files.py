@@ -73,7 +73,7 @@ def test_gqa_is_cut_by_steps_and_the_rest_is_reported(d3):
         ("gqa", '{"7": {"question": "Why?", "semantic": [1]}}', ["question '7'", "step 0"]),
         ("gqa", '{"7": ' + "[" * 10**5, ["question '7'", "nested"]),
         ("tallyqa", '[{"question": "Why?"}, 3]', ["question 1", "not an object"]),
-        ("tallyqa", '[{"question": null}]', ["question 0", "'question'"]),
+        ("tallyqa", '[{"question": null}]', ["question 0", "question is empty"]),
     ],
     ids=range(11),
 )

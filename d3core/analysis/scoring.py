@@ -2,7 +2,7 @@
 
 import warnings
 from collections import defaultdict
-from collections.abc import Mapping, Sequence
+from collections.abc import Sequence
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -20,12 +20,13 @@ from d3core.questions.programs import parse_program
 from d3core.questions.wording import question_type
 
 Predictions = Sequence[dict[str, Any]]
+NamedRun = tuple[str, Predictions]
 
 
 def read_predictions(path: StrPath, encoding: str = "utf-8-sig") -> list[dict[str, Any]]:
     """A JSON, JSON Lines, CSV or TSV file of answers, as `score` takes them. Answers without ids
     are in the order of the questions."""
-    form, found = Form(str(path), Reading(encoding=encoding)), []
+    form, found = Form(str(path), Reading(encoding=encoding), has_flags=False), []
     for entry in read_entries(form, "predictions", whole=True):
         with form.at(entry):
             if not form.names(entry.record)["answer"]:
@@ -129,17 +130,17 @@ def score(
 
 
 def score_gain(
-    d3: Mapping[str, Predictions], base: Mapping[str, Predictions], file: QuestionFile
+    d3: Sequence[NamedRun], base: Sequence[NamedRun], file: QuestionFile
 ) -> dict[str, Any]:
     """The mean accuracy of the runs with `d3` and of those on the `base` set, and the `gain` with
-    its 95% interval. Each maps a run's name to its predictions, and they pair up in order, by seed.
+    its 95% interval. A run is a name and its predictions, and runs pair up in order, by seed.
     With one seed the interval takes in only the test images."""
     if len(d3) != len(base) or not base:
         raise InputError(f"{len(d3)} runs with D3 cannot be paired with {len(base)} base runs")
 
-    def estimate(runs: Mapping[str, Predictions]) -> Estimate:
+    def estimate(runs: Sequence[NamedRun]) -> Estimate:
         by_seed = {}
-        for seed, (name, predictions) in enumerate(runs.items()):
+        for seed, (name, predictions) in enumerate(runs):
             marks = _mark(predictions, file, False, name)
             groups = np.unique(marks.images, return_inverse=True)[1]
             by_seed[seed] = jackknife(marks.right, np.ones(len(groups), bool), groups)

@@ -44,7 +44,7 @@ def score(options: Options) -> None:
     """Score predictions, overall and by question type, or against those of a base run."""
     file = d3core.read_questions(options.questions, options.vocab, reading=reading(options))
     ours, base = (
-        {path: d3core.read_predictions(path) for path in paths}
+        [(path, d3core.read_predictions(path, options.encoding)) for path in paths]
         for paths in (options.predictions, options.against or [])
     )
     if base:
@@ -56,7 +56,7 @@ def score(options: Options) -> None:
     elif len(ours) > 1:
         raise InputError("several files of predictions need as many base runs, after --against")
     else:
-        ((path, predictions),) = ours.items()
+        ((path, predictions),) = ours
         report = d3core.score(predictions, file, skip_missing=options.skip_missing, source=path)
         lines = [["type", "correct", "accuracy", "95% interval", "wrong_type"]] + [
             [name, f"{s['correct']}/{s['n']}", s["accuracy"], _span(s), s["wrong_type"]]

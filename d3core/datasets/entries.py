@@ -72,6 +72,7 @@ class Form:
     columns: list[str] = field(default_factory=list)  # a table's
     separator: str = ","
     annotated: dict[str, Any] | None = None  # the header of VQA's annotations
+    has_flags: bool = True  # the user can name its columns
     _known: dict[tuple[str, ...], dict[str, list[str]]] = field(default_factory=dict)
 
     def place(self, key: int | str) -> str:
@@ -99,7 +100,8 @@ class Form:
 
     def lacks(self, role: str, keys: Iterable[str]) -> InputError:
         name, listed = self.given(role) or role, ", ".join(f"{key!r:.30}" for key in keys)
-        return InputError(f"it has no {name!r} among {listed:.150}; --{role}-column names it")
+        hint = f"; --{role}-column names it" * self.has_flags
+        return InputError(f"it has no {name!r} among {listed:.150}{hint}")
 
     def value(self, entry: Entry, role: str, needed: bool = False) -> str:
         """A field as text, which is empty if the record has none."""

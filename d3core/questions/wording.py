@@ -1,6 +1,7 @@
 """What can be told from the English of anyone's question: its words, and its type."""
 
 import re
+import unicodedata
 
 # Words that shape a question, or name what it asks for, and so are not what it is about.
 FUNCTION_WORDS = frozenset(
@@ -30,11 +31,15 @@ _TYPES = [  # the first that fits is taken
     }.items()
 ]
 _ALIKE = {"colour": "color", "type": "kind", "sort": "kind"}
-_WORD = re.compile(r"[^\W_]+(?:'[^\W_]+)?")
+_LETTERS = r"(?:[^\W_]|[\u0300-\u036f\u0900-\u0963\u0981-\u0dff])+"  # with their marks
+_WORD = re.compile(rf"{_LETTERS}(?:'{_LETTERS})?")
+_ASCII_WORD = re.compile(r"[a-z0-9]+(?:'[a-z0-9]+)?")
 
 
 def words_of(question: str) -> list[str]:
-    return _WORD.findall(question.casefold().replace("\u2019", "'"))
+    if question.isascii():  # the same, but faster
+        return _ASCII_WORD.findall(question.lower())
+    return _WORD.findall(unicodedata.normalize("NFC", question.casefold()).replace("\u2019", "'"))
 
 
 def question_type(question: str) -> str:

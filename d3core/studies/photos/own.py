@@ -17,7 +17,7 @@ from d3core.studies.catalogue import Listed, Study, as_list, parse_seeds
 from d3core.studies.photos.config import PhotoRun, plan_photo_run
 from d3core.studies.photos.corpus import OWN, Download
 
-_PASSES, _FEWEST_STEPS = 20, 200
+_PASSES, _FEWEST_STEPS = 20, 500
 
 
 def _count(form: Form, find: ImageFinder | None) -> int:
