@@ -63,8 +63,11 @@ def read_listing(path: StrPath, key: str) -> tuple[Header, list[dict[str, Any]]]
 
 
 @contextmanager
-def replacing(path: StrPath) -> Iterator[Path]:
-    """Yield a scratch path that takes the place of `path` if the block ends without an error."""
+def replacing(path: StrPath, *, sync: bool = True) -> Iterator[Path]:
+    """Yield a scratch path that takes the place of `path` if the block ends without an error.
+
+    Without `sync` it is faster, but a power cut could leave the name without the content.
+    """
     target = Path(path).resolve()
     if target.exists() and not target.is_file():
         raise InputError(f"{path}: not a file, so it cannot be written")
@@ -72,8 +75,9 @@ def replacing(path: StrPath) -> Iterator[Path]:
     scratch = target.with_name(f".{uuid.uuid4().hex[:12]}.part")
     try:
         yield scratch
-        with scratch.open("rb+") as file:  # or a power cut could leave the name without the content
-            os.fsync(file.fileno())
+        if sync:
+            with scratch.open("rb+") as file:
+                os.fsync(file.fileno())
         scratch.replace(target)
     except OSError as error:
         raise OSError(error.errno, error.strerror or str(error), str(path)) from error

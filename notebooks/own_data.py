@@ -205,8 +205,8 @@ tutorial.compared(lambda runs: runs.gains())
 #
 # ## If you train elsewhere
 #
-# Train on the base file and on `mixed.csv`, write each run's answers to the test as a column `answer`,
-# and let `d3 score` do the same sums. Give one file for each seed on either side, and do the same for
+# Train on the base file and on `mixed.csv`, write each run's answers to the test as a column
+# `prediction`, and let `d3 score` do the same sums. Give one file for each seed on either side, and do the same for
 # your blind model.
 #
 # ```sh

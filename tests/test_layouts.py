@@ -94,8 +94,8 @@ def test_every_json_layout_gives_the_same_questions(d3, monkeypatch, streamed):
 @pytest.mark.parametrize(
     ("name", "content", "naming"),
     [
-        ("t.csv", CLEAN + "Why, then?,no,d.jpg\n", ["line 6", "4 cells", "quotes"]),
-        ("t.csv", CLEAN + "Why?\n", ["line 6", "1 cells"]),
+        ("t.csv", CLEAN + "Why, then?,no,d.jpg\n", ["line 6", "row has 4", "quotes"]),
+        ("t.csv", CLEAN + "Why?\n", ["line 6", "row has 1"]),
         ("t.csv", CLEAN + '"Why?,no,d.jpg\n', ["line 6", "quotation mark"]),
         ("t.csv", CLEAN + "Why?,,d.jpg\n", ["line 6", "answer is empty"]),
         ("t.csv", CLEAN + ",no,d.jpg\n", ["line 6", "question is empty"]),
@@ -191,7 +191,7 @@ def test_vqa_accuracy_and_predictions_of_any_layout(d3):
     people = [["two"] * k + ["a dog"] * (10 - k) for k in range(5)]
     save("q.json", [{"question_id": 7 * n, "answers": its} for n, its in enumerate(people)])
     save("p.json", [{"question_id": 7 * n, "answer": "2."} for n in reversed(range(5))])
-    for path in ("p.json", table("p.csv", [["Prediction"], *[["Two"]] * 5])):
+    for path in ("p.json", table("p.csv", [["answer", "Prediction"], *[["a dog", "Two"]] * 5])):
         report = json.loads(d3("score", path, "--questions", "q.json", "--json").out)
         assert report["accuracy"] == (0 + 30 + 60 + 90 + 100) / 5
     short = table("p.csv", [["answer"], ["2"]])

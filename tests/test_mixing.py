@@ -6,8 +6,8 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 import d3core
-from d3core.datasets.mixing import parse_mix
 from d3core.datasets.entries import Entry, Form
+from d3core.datasets.mixing import parse_mix
 from d3core.datasets.question_files import QuestionFile
 
 

@@ -26,7 +26,7 @@ NamedRun = tuple[str, Predictions]
 def read_predictions(path: StrPath, encoding: str = "utf-8-sig") -> list[dict[str, Any]]:
     """A JSON, JSON Lines, CSV or TSV file of answers, as `score` takes them. Answers without ids
     are in the order of the questions."""
-    form, found = Form(str(path), Reading(encoding=encoding), has_flags=False), []
+    form, found = Form(str(path), Reading(encoding=encoding), of_predictions=True), []
     for entry in read_entries(form, "predictions", whole=True):
         with form.at(entry):
             if not form.names(entry.record)["answer"]:

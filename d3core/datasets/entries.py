@@ -14,7 +14,7 @@ from d3core.questions.executor import answer_text
 LONGEST_QUESTION = 1000  # characters
 _NAMES = {  # in order of preference, and compared by `_plain`
     "question": ("question", "questiontext", "questions"),
-    "answer": ("answer", "prediction", "multiplechoiceanswer", "label", "answers"),
+    "answer": ("answer", "multiplechoiceanswer", "label", "answers"),
     "image": (
         *("imagefilename", "image", "imagepath", "imagefile", "imagename", "img"),
         *("filename", "imageid", "imageindex"),
@@ -22,6 +22,8 @@ _NAMES = {  # in order of preference, and compared by `_plain`
     "id": ("questionindex", "questionid", "qid", "id"),
     "type": (),
 }
+# A file of predictions may hold the true answers too.
+_PREDICTED = {"answer": ("prediction", "predicted", "predictedanswer", "pred", "answer")}
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -72,7 +74,7 @@ class Form:
     columns: list[str] = field(default_factory=list)  # a table's
     separator: str = ","
     annotated: dict[str, Any] | None = None  # the header of VQA's annotations
-    has_flags: bool = True  # the user can name its columns
+    of_predictions: bool = False
     _known: dict[tuple[str, ...], dict[str, list[str]]] = field(default_factory=dict)
 
     def place(self, key: int | str) -> str:
@@ -89,7 +91,7 @@ class Form:
         """Which of a record's `keys` could hold each role, the likeliest first."""
         if (keys := tuple(keys)) not in self._known:
             found = {}
-            for role, usual in _NAMES.items():
+            for role, usual in (_NAMES | _PREDICTED if self.of_predictions else _NAMES).items():
                 wanted = [_plain(given)] if (given := self.given(role)) else usual
                 exact = [key for key in keys if key == given]
                 found[role] = exact or [k for name in wanted for k in keys if _plain(k) == name]
@@ -100,7 +102,7 @@ class Form:
 
     def lacks(self, role: str, keys: Iterable[str]) -> InputError:
         name, listed = self.given(role) or role, ", ".join(f"{key!r:.30}" for key in keys)
-        hint = f"; --{role}-column names it" * self.has_flags
+        hint = f"; --{role}-column names it" * (not self.of_predictions)
         return InputError(f"it has no {name!r} among {listed:.150}{hint}")
 
     def value(self, entry: Entry, role: str, needed: bool = False) -> str:
@@ -108,7 +110,8 @@ class Form:
         names = self.names(entry.record)[role]
         if not names and (needed or self.given(role)):
             raise self.lacks(role, entry.record)
-        found = _scalar(entry.record[names[0]], role) if names else ""
+        tried = names if role == "image" else names[:1]
+        found = next(filter(None, (_scalar(entry.record[name], role) for name in tried)), "")
         if needed and not found:
             raise InputError(f"its {role} is empty")
         return found

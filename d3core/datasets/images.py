@@ -106,7 +106,7 @@ def write_images(
     paths = [Path(folder, name) for name in _png_names(scenes)]
 
     def write(row: int) -> None:
-        with replacing(paths[row]) as scratch:
+        with replacing(paths[row], sync=False) as scratch:
             Image.fromarray(render_one(scenes, row, size)).save(scratch, "PNG", compress_level=1)
 
     with progress("render", len(scenes), "images") as bar:

@@ -5,6 +5,7 @@ import json
 from collections.abc import Callable, Iterator
 from contextlib import ExitStack, contextmanager
 from dataclasses import replace
+from itertools import chain, islice
 from pathlib import Path
 from typing import Any, TextIO
 
@@ -30,7 +31,9 @@ def annotations_beside(path: StrPath) -> Path:
 
 def _annotated(form: Form, entries: Iterator[Entry]) -> Iterator[Entry]:
     path = form.reading.annotations or annotations_beside(form.path)
-    if not (form.reading.annotations or Path(path).is_file()):
+    entries = chain(first := list(islice(entries, 1)), entries)
+    unanswered = any(not form.names(entry.record)["answer"] for entry in first)
+    if not (form.reading.annotations or (unanswered and Path(path).is_file())):
         yield from entries
         return
     notes = Form(str(path))

@@ -7,7 +7,7 @@ from contextlib import AbstractContextManager
 from dataclasses import dataclass, replace
 from functools import cached_property, lru_cache
 from itertools import chain
-from pathlib import Path
+from pathlib import Path, PureWindowsPath
 from typing import Any
 
 import numpy as np
@@ -74,11 +74,12 @@ class QuestionFile:
     def image_key(self, position: int, by_name: bool = True) -> str | int:
         """The question's `image_filename` if it has one, and otherwise its `image_index`."""
         record = self.records[position]
-        for value in (record[name] for name in self.form.names(record)["image"]):
+        clevrs = () if self.form.given("image") else ("image_filename", "image_index")
+        for value in map(record.get, (*clevrs, *self.form.names(record)["image"])):
             if type(value) is int or (isinstance(value, str) and re.fullmatch(r"\d{1,18}", value)):
                 return int(value)
             if by_name and isinstance(value, str) and value:
-                return value
+                return value if record.get("image_filename") else PureWindowsPath(value).name
         raise InputError("it needs an image_filename (text) or an image_index (a whole number)")
 
 

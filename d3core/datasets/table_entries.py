@@ -4,7 +4,7 @@ import csv
 import warnings
 from collections import Counter
 from collections.abc import Iterator, Sequence
-from itertools import chain, islice
+from itertools import chain, islice, zip_longest
 
 from d3core.datasets.entries import Entry, Form
 from d3core.errors import InputError
@@ -53,6 +53,17 @@ def column_name(key: str) -> str:
     return key.rstrip(_REPEAT)
 
 
+def _record(form: Form, cells: Sequence[str], least: int, line: int) -> dict[str, str]:
+    """A row must reach the `least` columns that are read, and end with the named ones."""
+    unread = zip_longest(form.columns[least:], cells[least:], fillvalue="")
+    if len(cells) < least or any(cell.strip() and not column_name(key) for key, cell in unread):
+        raise InputError(
+            f"line {line}: the header has {len(form.columns)} cells, and this row has {len(cells)}"
+            + f"; a cell that holds {form.separator!r} needs quotes" * (len(cells) > least)
+        )
+    return dict(zip_longest(form.columns, cells[: len(form.columns)], fillvalue=""))
+
+
 def table_entries(form: Form, needed: str = "question") -> Iterator[Entry]:
     """A title above the header, empty rows and repeats of the header are passed over."""
     form.layout = "table"
@@ -70,18 +81,7 @@ def table_entries(form: Form, needed: str = "question") -> Iterator[Entry]:
                 if cells and cells[0].strip("\ufeff ") == names[0] and cells[1:] == names[1:]:
                     warnings.warn(f"{form.path}: line {line} repeats the header", stacklevel=2)
                 elif "".join(cells).strip():
-                    beyond = zip(chain(names, [""] * len(cells)), cells, strict=False)
-                    stray = any(
-                        cell.strip() and not name for name, cell in islice(beyond, least, None)
-                    )
-                    if len(cells) < least or stray:
-                        raise InputError(
-                            f"line {line}: it has {len(cells)} cells, and the header has "
-                            f"{len(names)}; a cell that holds {form.separator!r} needs quotes"
-                        )
-                    yield Entry(
-                        line, dict(zip(form.columns, cells + [""] * len(names), strict=False))
-                    )
+                    yield Entry(line, _record(form, cells, least, line))
                 line = skipped + rows.line_num + 1
         except csv.Error as error:
             raise InputError(f"line {line}: a quotation mark is out of place: {error}") from error

@@ -153,7 +153,7 @@ class _Grammar:
     def question(self) -> str:
         last = self.nodes[-1]
         if last.action in ("count", "exist"):
-            return getattr(self, last.action)(*last.inputs)
+            return (self.count if last.action == "count" else self.exist)(*last.inputs)
         if last.action == "query":
             return self.query(last.inputs[0], last.attribute)
         one, other = (self.nodes[i].inputs[0] for i in last.inputs)

@@ -146,18 +146,18 @@ def _assemble(run: Run, runs: StrPath) -> tuple[Model, Record]:
     return Pipeline(cast(Generator, generator), executor, run.typed), facts
 
 
-def _new_record(run: Run, model: Model, facts: Record, device: torch.device) -> Record:
+def new_record(run: AnyRun, model: Model, facts: Record, device: torch.device) -> Record:
+    """The fields that every run has, with its own `facts`."""
     return {
         "run": run.name,
         "config": run.identity(),
         "variant": run.variant,
-        "base": run.train.base.name,
+        "base": run.train.base.name if isinstance(run, Run) else run.base,
         "studies": [],
         "parameters": sum(weight.numel() for weight in model.parameters()),
         "environment": environment(hardware_name(device)),
-        **facts,
         "evaluations": {},
-    }
+    } | facts
 
 
 def train(
@@ -205,7 +205,7 @@ def carry_out(
                 _assemble(run, runs) if run.parts else _train(run, path, exams[0], see, where)
             )
             save_trained(Trained(run.model, model, run.front_end, CLEVR), weights_path(path))
-            record = _new_record(run, model, facts, where)
+            record = new_record(run, model, facts, where)
         record["studies"] = sorted({*earlier.get("studies", []), *filter(None, [study])})
         scores = record["evaluations"]
         for exam in [exam for exam in exams if exam.key not in scores]:

@@ -183,5 +183,7 @@ def _load(download: Download, path: Path) -> Corpus:
 def load_corpus(download: Download, runs: StrPath) -> Corpus:
     """Only the first call on a runs folder needs spaCy."""
     if not (download.folder or download.files):
-        raise InputError(f"these runs are not stored, so give the files of {download.name} as data")
+        wanted = f"a {download.name} download as data"
+        wanted = "your base, simple and test files" if download.name == OWN else wanted
+        raise InputError(f"these runs are not stored, so give {wanted}")
     return _load(download, Path(runs, "cache", f"{digest(download.identity())}.npz").resolve())

@@ -19,10 +19,10 @@ from d3core.studies.photos.config import PhotoRun
 from d3core.studies.photos.corpus import OWN, SPLITS, Corpus, load_corpus
 from d3core.studies.photos.scoring import Encoded
 from d3core.studies.photos.selection import pool, tests_of, training_rows
-from d3core.studies.records import Record, environment, write_record
-from d3core.studies.runner import CURVE_QUESTIONS, new_model, record_path
+from d3core.studies.records import Record, write_record
+from d3core.studies.runner import CURVE_QUESTIONS, new_model, new_record, record_path
 from d3core.studies.weights import Trained, save_trained, weights_path
-from d3core.training.devices import hardware_name, one_thread, pick_device
+from d3core.training.devices import one_thread, pick_device
 from d3core.training.trainer import fit
 from d3core.vision.front_ends import see_nothing
 from d3core.vision.visuals import Shards, Visuals
@@ -122,14 +122,8 @@ def train_on_photos(
             label=str(run),
         )
         save_trained(Trained(run.model, model, run.front_end, data.vocabulary), weights_path(path))
-        record = {
-            "run": run.name,
-            "config": run.identity(),
-            **_about_data(run, corpus),
-            "base": run.base,
+        facts = _about_data(run, corpus) | {
             "studies": [run.download.name],
-            "parameters": sum(weight.numel() for weight in model.parameters()),
-            "environment": environment(hardware_name(where)),
             "train_size": len(rows),
             "sampled": "nothing" if run.train_size is None else "questions",
             "share": round(float(share), 4),
@@ -142,6 +136,6 @@ def train_on_photos(
                 if len(its)
             },
         }
-        write_record(path, record)
+        write_record(path, new_record(run, model, facts, where))
         checkpoint.unlink(missing_ok=True)
     return path
