@@ -17,4 +17,5 @@ sphinx:
     html_js_files: [vega-bundle.js, charts.js]
     mathjax_path: tex-svg-full.js
     myst_heading_anchors: 3
+    html_context: {default_mode: auto}
     html_theme_options: {navbar_persistent: []}

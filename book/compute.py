@@ -19,8 +19,8 @@ from d3core.analysis.compute import by_environment, by_study
 by_study()
 
 # %% [markdown]
-# The processors differ in speed by about two to one. `constraints.txt` pins the other libraries, and
-# each record names the commit that made it.
+# Two generations of processor go by this name, and the older takes about twice as long.
+# `constraints.txt` pins the other libraries, and each record names the commit that made it.
 
 # %% tags=["hide-input"]
 by_environment()

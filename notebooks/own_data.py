@@ -113,7 +113,7 @@ view.meetings_chart(report)
 view.table(report, summary.gaps)
 
 # %% [markdown]
-# In the default run there is no gap, and could not be: TallyQA has one type of question. On 2-Hop A,
+# In the default run there is no gap, and could not be: TallyQA only counts. On 2-Hop A,
 # the audit finds the planted bias from the text alone, as the [manual](../book/manual/own_data.md)'s
 # example shows.
 #

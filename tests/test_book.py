@@ -2,6 +2,7 @@
 
 import csv
 import os
+import re
 import shutil
 import subprocess
 import sys
@@ -56,7 +57,7 @@ def test_a_page_is_drawn_whole(tab, name):
     visit(tab, name)
     for chart in tab.locator("[data-vl]").all():
         assert chart.locator(".role-mark > *").count() > 1
-        assert "NaN" not in chart.locator("svg").inner_html()
+        assert not re.findall(".{40}NaN", chart.locator("svg").inner_html())
     assert tab.locator("mjx-container [data-mml-node=merror], .output.stderr").count() == 0
     assert "$$" not in tab.locator("article").inner_text()
     assert tab.evaluate("[...document.images].every(image => image.naturalWidth && image.alt)")

@@ -24,6 +24,10 @@ from d3core.tools.training_benchmarks import MIX
 from d3core.vision import detector
 from d3core.world import renderer
 
+BENCHMARKS = (
+    *("generation", "detector", "speed", "learning"),
+    *("scaling", "real-images", "split", "audit"),
+)
 README = " ".join((ROOT / "README.md").read_text().split())
 
 
@@ -142,16 +146,7 @@ def test_the_benchmarks_run(d3, smoke_runs):
         "--out",
         "clevr/images/val",
     )
-    for name in (
-        "generation",
-        "detector",
-        "speed",
-        "learning",
-        "scaling",
-        "real-images",
-        "split",
-        "audit",
-    ):
+    for name in BENCHMARKS:
         d3(
             "benchmark",
             name,

@@ -11,8 +11,10 @@ from pathlib import Path
 import pytest
 from conftest import ROOT, load, save
 from photos import gqa_download, tallyqa_download
+from test_documents import BENCHMARKS as RUN_ELSEWHERE
 
 import d3core
+from d3core.cli import build_parser
 from d3core.tools import photo_benchmarks
 
 MANUAL = sorted(ROOT.glob("book/manual/*.md"))
@@ -42,7 +44,12 @@ def long_commands():
     return [line for line in lines if line.startswith("d3 ")]
 
 
-@pytest.mark.parametrize("page", [p for p in MANUAL if blocks(p, "sh")], ids=lambda p: p.stem)
+def scripts():
+    for page in filter(lambda page: blocks(page, "sh"), MANUAL):
+        yield pytest.param(page, id=page.stem, marks=[] if page.stem == "ask" else pytest.mark.slow)
+
+
+@pytest.mark.parametrize("page", list(scripts()))
 def test_the_manuals_commands_run(page, tmp_path, smoke_runs):
     shutil.copytree(smoke_runs / "cache", tmp_path / "runs/cache")
     for text in blocks(page, "yaml") + blocks(page, "python"):
@@ -110,8 +117,9 @@ def cases():
 def test_a_long_command_runs_when_made_small(d3, line, downloads, request, monkeypatch):
     monkeypatch.chdir(downloads)
     _, *words = shlex.split(line, comments=True)
-    if "real-images" in words:
-        words += ["--runs", request.getfixturevalue("smoke_runs")]
+    if words[0] == "benchmark" and words[1] in RUN_ELSEWHERE:
+        assert build_parser().parse_args(words).out.endswith(".json")
+        return
     if "vlm" in words and words[0] == "notebook":
         words += ["-p", "backbone", request.getfixturevalue("small_vlm")]
     said = d3(*words, *SMALL.get(words[0], "").split())

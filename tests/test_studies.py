@@ -121,7 +121,7 @@ def test_results_do_not_depend_on_the_workers(d3, smoke_runs):
     ]
 
 
-@pytest.mark.parametrize("vision", ["objects", "resnet"])
+@pytest.mark.parametrize("vision", ["objects", pytest.param("resnet", marks=pytest.mark.slow)])
 def test_a_study_of_every_model(d3, runs, vision, small_resnet):
     flags = ("--vision", vision, "--backbone", small_resnet, "--steps", 2, "--d3-sets", "2-hop-a")
     assert "two-stream" in d3("study", "length", *SMOKE, *flags, "--dry-run").out

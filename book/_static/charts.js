@@ -35,6 +35,7 @@ addEventListener("DOMContentLoaded", () => {
   document.querySelectorAll("[data-vl]").forEach(async (chart, number) => {
     const spec = JSON.parse(chart.dataset.vl);
     const rows = structuredClone(spec.datasets?.[spec.data.name] ?? spec.data.values);
+    if (innerWidth < 720 && spec.columns) spec.columns = 1;
     const { view } = await vegaEmbed(chart, spec, { renderer: "svg", actions: false });
     chart.after(downloads(`${page}-${number + 1}`, view, rows));
   });

@@ -40,7 +40,7 @@ def bars(points: pd.DataFrame, panels: Sequence[str], mixes: Sequence[str]) -> F
     kinds = sorted(set(points["mark"]))
 
     def by_kind(*values: object) -> alt.Scale:
-        return alt.Scale(domain=kinds, range=list[Any](values[: len(kinds)]))
+        return alt.Scale(domain=kinds, range=list[Any](values))
 
     marks = shared.mark_point(filled=True, opacity=1, stroke="black", strokeWidth=0.7).encode(
         x=alt.X("accuracy:Q", title="accuracy (%)"),

@@ -102,7 +102,7 @@ def fraction_curve(study: Comparison) -> Figure:
         ours.mark_circle(size=18, opacity=1).encode(tooltip=tooltip),
         shared.transform_filter("!isNumber(datum.seed)")
         .mark_point(shape="diamond", fill=PAPER_COLOUR, stroke="black", strokeWidth=0.7, size=70)
-        .encode(tooltip=tooltip),
+        .encode(tooltip=tooltip[:-2]),
         data=alt.Data(values=points),
     ).properties(width=180, height=140)
     panels = alt.Facet("test:N", title=None, sort=list(study.panels()))
