@@ -66,6 +66,10 @@ study.setting()
 # smaller it has three more mixtures, which it gives only as a picture. A model takes the same steps on
 # every mixture and budget, so a smaller budget is repeated more often.
 #
+# Our budgets are smaller, because our models need less data. We first tried 50,000 and 300,000, and
+# MAC did about as well in distribution on both, so neither was little data. We then took the smaller
+# as the large budget.
+#
 # ## The questions
 
 # %% tags=["hide-input"]
@@ -103,15 +107,15 @@ study.scores()
 study.summary()
 
 # %% [markdown]
-# In the default run the mixture matters far more than the budget. MAC depends on it more than
-# `vnmn` does, as in the paper, but the simplest mixture is the worst for every model, where the
-# paper has it near the best.
+# In the default run the two budgets order the models as in the paper: with little data Vector-NMN
+# is well ahead of MAC, and with six times as much MAC has caught up. The rest differs. MAC depends
+# on the mixture most at the large budget, not the small one, and there the simplest mixture is the
+# worst for every model, where the paper has it near the best.
 #
-# Two things limit this test. Six times the questions moves no model's mean by more than about a
-# point, so our small budget is not little data for these models. And where 2-Hop A is a third of
-# the mixture or less, our short training leaves Vector-NMN near the blind model on that set, which
-# is the *lowest* figure above. Its scores there reflect the steps that it was given, and not only
-# its data.
+# Two things limit this test. At the small budget no model learns 2-Hop A, and MAC is near the blind
+# model on it, so the scores mostly reflect 0-Hop. And on equal thirds our short training leaves
+# Vector-NMN near the blind model on 2-Hop A at either budget, so its scores there reflect the steps
+# that it was given, and not only its data.
 #
 # ## More data
 #

@@ -66,7 +66,7 @@ class MixtureComparison:
         return (self._cell(*at) for at in product(self.models, self.mixes, self.budgets))
 
     def scores(self) -> Table:
-        return Table(pd.DataFrame(self.cells()))
+        return Table(pd.DataFrame(self.cells()).dropna(axis=1, how="all"))
 
     def competence(self) -> Table:
         """In-distribution accuracy over a model's runs at each budget, and how many of them see."""

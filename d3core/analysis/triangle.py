@@ -32,7 +32,8 @@ def triangle(
         {"x": x, "y": y, "name": name}
         for (x, y), name in zip([(0.12, -0.15), (0.5, 1.07), (0.88, -0.15)], corners, strict=True)
     ]
-    scores = shared.encode(tooltip=[alt.Tooltip(key, type="nominal") for key in cells[0]])
+    shown = [key for key in cells[0] if any(cell[key] is not None for cell in cells)]
+    scores = shared.encode(tooltip=[alt.Tooltip(key, type="nominal") for key in shown])
     # Pale throughout, so that black text can be read on every mark.
     colours = alt.Scale(scheme=alt.SchemeParams(name="yellowgreenblue", extent=[0, 0.6]))
     layers = alt.layer(
