@@ -44,5 +44,7 @@ ledger.measured(rows, "contradicted")
 # - **Part of the gain needs no picture.** [Shortcuts](../notebooks/shortcuts.ipynb) says how much.
 # - **Intervals leave things out**: the luck of the training scenes, which all seeds share, and the
 #   number of contrasts.
+# - **The pretrained model learnt little** from its [few questions](../notebooks/vlm.ipynb), so C21 and
+#   C22 are hardly tested.
 # - **Photographs are barely tested.** No model that sees was trained on TallyQA or GQA.
 # - **No GPU or cluster was used.** That code is tested only with stand-ins.

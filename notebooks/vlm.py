@@ -101,7 +101,11 @@ study.gains()
 study.wrong_types()
 
 # %% [markdown]
-# VLM_FINDINGS
+# In the default run **neither of the paper's gains appears**. Fine-tuning on the base set does not
+# raise accuracy, and nor does D3. But this is a weak test, with one seed. The training loss barely
+# falls in so few steps, and neither fine-tuned model counts as seeing. What the run does show is
+# that this model never takes the shortcut that D3 cures in the others: with or without D3, every
+# reply is of the right type.
 #
 # The test is also less new to this model than to the others. Its makers trained it on The Cauldron, a
 # collection of data sets that includes CLEVR, so it has met every combination of these words.
@@ -109,7 +113,7 @@ study.wrong_types()
 # ## Run it yourself
 #
 # Training needs the extra `vlm` (`pip install '.[vlm]'` in the checkout), and downloads the model.
-# `d3 study vlm --runs runs` remakes every run below, in one to two core-hours. `backbone` takes any
+# `d3 study vlm --runs runs` remakes every run below, in about two core-hours on an old processor. `backbone` takes any
 # model with SmolVLM's architecture, Idefics3. To watch the whole path on a handful of questions:
 #
 # ```sh

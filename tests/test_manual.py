@@ -64,7 +64,7 @@ def test_the_manuals_commands_run(page, tmp_path, smoke_runs):
         text=True,
     )
     assert done.returncode == 0, done.stderr
-    assert all((tmp_path / out).exists() for out in re.findall(r"--out (\S+)", script))
+    assert all((tmp_path / out).exists() for out in re.findall(r"--out ([^\s$]+)", script))
     assert d3core.results(tmp_path / "runs") or "--scale" not in script
 
 
