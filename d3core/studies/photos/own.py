@@ -78,6 +78,7 @@ def plan_comparison(
         run = plan_photo_run(OWN, model, mix, **given)
         enough = max(_FEWEST_STEPS, _PASSES * size // run.recipe.batch_size)
         if model in seeing and settings.get("steps") is None and enough < run.recipe.steps:
-            run = plan_photo_run(OWN, model, mix, **dict(given, steps=enough))
+            given["steps"] = enough
+            run = plan_photo_run(OWN, model, mix, **given)
         runs.append(run)
     return Study(OWN, tuple(runs), ())
