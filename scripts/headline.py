@@ -1,5 +1,6 @@
 """Writes the README's figure from the stored records."""
 
+import re
 import sys
 from pathlib import Path
 
@@ -8,7 +9,8 @@ import d3core
 
 def headline() -> str:
     study = d3core.compare_study("length", tests="2-hop-ood,3-hop-ood", max_minutes=0)
-    return study.chart().svg()
+    # Vega numbers its clipping paths through a whole process. These are all of one size.
+    return re.sub(r"clip\d+", "clip", study.chart().svg())
 
 
 if __name__ == "__main__":

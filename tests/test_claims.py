@@ -47,7 +47,7 @@ def write_run(model, mix, seed, predictions, shuffled=50.0, test="2-hop-ood", **
     record |= {"studies": [], "curve": []}
     record["evaluations"] = {
         "own": {"test_set": BASE, "palette": "a", "metrics": metrics, "predictions": given},
-        "t": {"test_set": test, "palette": "b", "predictions": given},
+        "t": {"test_set": test, "palette": "b", "metrics": {}, "predictions": given},
     }
     write_record(f"runs/{run.name}.json", record)
     return record

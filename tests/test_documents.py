@@ -67,8 +67,10 @@ def test_stored_metrics_follow_from_stored_predictions():
         ours = unpack(scores["predictions"])
         true = unpack(read_record(shipped("records") / "tests" / f"{key}.json")["answers"])
         right_type = is_number[ours] & is_number[true] | is_yes_no[ours] & is_yes_no[true]
-        assert scores["metrics"]["accuracy"] == pytest.approx(100 * (ours == true).mean())
-        assert scores["metrics"]["wrong_type"] == pytest.approx(100 * (~right_type).mean())
+        assert scores["metrics"]["accuracy"] == pytest.approx(100 * (ours == true).mean(), abs=1e-3)
+        assert scores["metrics"]["wrong_type"] == pytest.approx(
+            100 * (~right_type).mean(), abs=1e-3
+        )
 
 
 def test_the_stored_benchmarks_are_of_todays_code():

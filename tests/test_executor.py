@@ -130,7 +130,10 @@ def node(function, inputs=(), *values):
         ([node("scene"), node("union", [0]), node("count", [1])], "takes (set, set)"),
         ([node("scene")], "gives no answer"),
         ([node("scene")] * 300, "more than 256"),
-        ([node("scene"), node("unique", [0]), node("query_size", [1])], "given 3 objects"),
+        (
+            [node("scene"), node("unique", [0]), node("query_size", [1])],
+            "'the thing' fits 3 objects",
+        ),
     ],
 )
 def test_a_broken_program_is_named(d3, scene, program, cause):

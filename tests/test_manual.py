@@ -12,6 +12,7 @@ import pytest
 from conftest import ROOT, load, save
 from photos import gqa_download, tallyqa_download
 from test_documents import BENCHMARKS as RUN_ELSEWHERE
+from test_photo_studies import write_features
 
 import d3core
 from d3core.cli import build_parser
@@ -86,7 +87,7 @@ def downloads(tmp_path_factory, tagger):
         d3core.write_scenes(scenes, home / folder / f"scenes/CLEVR_{split}_scenes.json")
         if folder == "clevr":
             d3core.write_images(scenes, home / folder / "images" / split, (240, 160))
-    gqa_download(home / "gqa")
+    write_features(gqa_download(home / "gqa"))
     tallyqa_download(home / "tallyqa", ["How many men have hats?", "How many red dogs are there?"])
     labels = Path(photo_benchmarks.__file__).with_name("noun_labels.yaml").read_text()
     first, *rest = load(home / "tallyqa/train.json")
@@ -103,7 +104,7 @@ def downloads(tmp_path_factory, tagger):
     for name in ("train", "test", "base", "d3"):
         d3core.write_question_file(d3core.read_questions(path), home / f"{name}.csv")
     d3core.split_by_complexity(home / "train.csv", home / "parts")
-    d3core.split_by_complexity(home / "tallyqa/train.json", home / "nouns", "nouns")
+    d3core.split_by_complexity(home / "tallyqa/train.json", home / "nouns", "words", (5, 6))
     return home
 
 

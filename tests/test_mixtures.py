@@ -145,5 +145,5 @@ def test_the_tables_and_the_growth_curve_follow_from_the_recorded_accuracies(d3)
         assert summary.loc[budget, "spread"] == pytest.approx(scores[budget].std())
     points = study.growth().spec["data"]["values"]
     curve = {p["questions"]: p["accuracy"] for p in points if p["panel"] == "score"}
-    assert list(curve) == [41, 166, 500, 1000, 2000]
+    assert list(curve) == [166, 500, 1000, 2000, 6000]
     assert curve[1000] == pytest.approx(scores[1000, str(mixture("2:2:2"))], abs=0.051)

@@ -57,6 +57,8 @@ def plan_comparison(
 ) -> Study[PhotoRun]:
     """`files` are the base, simple and test files; with none, the shipped runs are planned."""
     names = list(dict.fromkeys([*(as_list(models) or ["mac"] * bool(images)), "blind"]))
+    for name in names:  # a mistake in the settings shows here, before the files are read
+        plan_photo_run(OWN, name, "base", scale=scale, **settings)
     seeing = [name for name in names if model_class(name).sees]
     if seeing and not images:
         raise InputError(f"{seeing[0]} needs the folder of images; blind does not")
