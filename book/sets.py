@@ -86,8 +86,8 @@ examples({"captions-1": "a", "captions-2": "a", "captions-3": "a"})
 # Yes and no are even, and no one count may pass a set share of the counting questions: 22% with
 # hops, 35% in the OOD hop sets, and 40% without hops. The first two follow what the authors'
 # generator yields. In `clevr` the share is 35%, and the values of an attribute are even. In `closure`
-# a count is 1, 2 or 3, evenly. There, except in the two families of existence, and in CLEVR's *and*,
-# no relation or match can be dropped without changing the answer.
+# a count is 1, 2 or 3, evenly. In CLEVR's *and* families, and in all of CLOSURE's but the two that ask
+# about existence, no relation or match can be dropped without changing the answer.
 #
 # A relation is *redundant* if it removes nothing, as in "the cube left of the sphere" when there is
 # only one cube. Like the authors, we keep such questions. Each is flagged, and

@@ -9,7 +9,7 @@
 # %% [markdown]
 # # A pretrained model: does D3 still help?
 #
-# The paper scores MiniGPT-v2, a vision-language model of seven billion parameters, as it comes and
+# The paper scores MiniGPT-v2, built on a language model of seven billion parameters, as it comes and
 # after fine-tuning on each training set. That is out of a laptop's reach, so **SmolVLM-256M
 # (Marafioti et al., 2025) stands in for it**, on few questions. Its vision tower is frozen, and
 # low-rank adapters (Hu et al., 2022) on its query and value matrices are trained for one pass. It is
@@ -108,7 +108,7 @@ study.wrong_types()
 # reply is of the right type.
 #
 # The test is also less new to this model than to the others. Its makers trained it on The Cauldron, a
-# collection of data sets that includes CLEVR, so it has met every combination of these words.
+# collection of data sets that includes CLEVR, so it has probably met every combination of these words.
 #
 # ## Run it yourself
 #

@@ -1,6 +1,7 @@
 """The built book, in a real browser with no network."""
 
 import csv
+import io
 import os
 import re
 import shutil
@@ -85,6 +86,15 @@ def test_a_chart_has_tooltips_and_gives_its_picture_and_data(tab):
     seeds = [float(r["accuracy"]) for r in rows if case.items() <= r.items() and r["seed"]]
     assert f"from {sum(seeds) / 3:.1f}%" in tab.locator("article").inner_text()
     assert tab.evaluate("""csvOf([{a: '=1+"1"', b: -1}])""") == '"a","b"\n"\'=1+""1""",-1\n'
+
+
+@pytest.mark.parametrize("scheme", ["light", "dark"])
+def test_a_gallerys_captions_stand_out_from_their_background(tab, scheme):
+    tab.emulate_media(color_scheme=scheme)
+    visit(tab, "notebooks/vlm")
+    picture = Image.open(io.BytesIO(tab.locator(".d3-gallery figcaption").first.screenshot()))
+    darkest, lightest = picture.convert("L").getextrema()
+    assert lightest - darkest > 120
 
 
 @pytest.mark.slow

@@ -35,7 +35,9 @@ addEventListener("DOMContentLoaded", () => {
   document.querySelectorAll("[data-vl]").forEach(async (chart, number) => {
     const spec = JSON.parse(chart.dataset.vl);
     const rows = structuredClone(spec.datasets?.[spec.data.name] ?? spec.data.values);
-    if (innerWidth < 720 && spec.columns) spec.columns = 1;
+    if (innerWidth < 720 && spec.columns) {
+      Object.assign(spec, { columns: 1, resolve: { ...spec.resolve, axis: { x: "independent" } } });
+    }
     const { view } = await vegaEmbed(chart, spec, { renderer: "svg", actions: false });
     chart.after(downloads(`${page}-${number + 1}`, view, rows));
   });
