@@ -54,8 +54,8 @@ scaling_table(stored_benchmark("scaling"))
 # %% [markdown]
 # ## Splitting GQA
 #
-# `d3 split gqa` on one core, by the wall clock, Python's start included. The records are invented,
-# with every field of the official ones.
+# `d3 split gqa` in core-seconds, Python's start included. The records are invented, with every field
+# of the official ones. This, the audit and the jobs above ran on [the older processor](compute.ipynb).
 
 # %% tags=["hide-input"]
 split_table(stored_benchmark("split"))

@@ -166,3 +166,13 @@ def test_the_notebook_is_the_report_and_keeps_text_as_text(d3, files, small_resn
     assert page.count("<svg") == 4
     assert ("&lt;img src=x&gt;" in page, "<img" in page) == (True, False)
     assert all(row["run"] in page for row in d3core.results("runs"))
+
+
+@pytest.mark.slow
+def test_compare_fine_tunes_the_pretrained_model(d3, files, small_vlm):
+    flags = ("--scale", "smoke", "--question-column", "q", "--jobs", 1, "--backbone", small_vlm)
+    rows = json.loads(
+        d3("compare", *files, "--images", "images", "--models", "vlm", *flags, "--json").out
+    )
+    assert [row["model"] for row in rows] == ["vlm", "blind"]
+    assert {row["vision"] for row in d3core.results("runs")} == {"vlm", "none"}

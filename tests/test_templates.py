@@ -169,3 +169,9 @@ def test_a_bad_template_is_named(d3, scenes_file, entry, cause):
     Path("own.yaml").write_text(f"templates: [{{{entry}}}]")
     arguments = ("own.yaml", "--scenes", scenes_file, "--count", 1, "--out", "q.json")
     d3.refuses("questions", *arguments, naming=["own.yaml", "template 0", cause])
+
+
+def test_a_run_on_clevr_is_scored_on_closure(d3):
+    flags = ("--scale", "smoke", "--vision", "scene", "--steps", 2, "--device", "cpu")
+    d3("train", "--model", "vnmn-gt", "--train", "clevr+1-hop-full@0.3", *flags)
+    assert {row["test_set"] for row in d3core.results("runs")} == {"clevr", "closure"}

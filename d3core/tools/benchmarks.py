@@ -74,11 +74,6 @@ def cost_of(*arguments: str) -> dict[str, Any]:
     return {"seconds": round(user + system, 1), "peak_mib": round(peak / unit)}
 
 
-def peak_mib(*arguments: str) -> int:
-    """The peak resident memory of a `d3` command."""
-    return cost_of("-m", "d3core", *arguments)["peak_mib"]
-
-
 def benchmark_generation(share: float = 1.0) -> Record:
     """Speed on one core, and the memory for a million questions. `share` shrinks every job."""
     sizes = {"scenes": 10_000, "questions": 100_000, "images": 100, "memory_questions": 1_000_000}
@@ -105,7 +100,8 @@ def benchmark_generation(share: float = 1.0) -> Record:
             "images_as_png": _rate(len(pictures), lambda: write_images(pictures, folder, jobs=1)),
         }
         many = ("--count", str(sizes["memory_questions"]), "--jobs", "1", "--out", out)
-        peak = peak_mib("questions", "2-hop-a", "--scenes", scenes_file, *many)
+        command = ("-m", "d3core", "questions", "2-hop-a", "--scenes", scenes_file, *many)
+        peak = cost_of(*command)["peak_mib"]
     return benchmark_record("generation", {"sizes": sizes, "per_second": rates, "peak_mib": peak})
 
 

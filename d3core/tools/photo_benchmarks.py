@@ -2,7 +2,6 @@
 
 import random
 import tempfile
-import time
 from pathlib import Path
 from typing import Any
 
@@ -17,7 +16,7 @@ from d3core.datasets.photo_files import photo_entries, photo_form
 from d3core.errors import InputError
 from d3core.files import StrPath
 from d3core.studies.records import Record
-from d3core.tools.benchmarks import benchmark_record, peak_mib
+from d3core.tools.benchmarks import benchmark_record, cost_of
 
 
 def benchmark_nouns(tallyqa: StrPath) -> Record:
@@ -74,8 +73,8 @@ def _gqa_shaped(number: int, draw: random.Random) -> Entry:
 
 
 def benchmark_split(share: float = 1.0) -> Record:
-    """Seconds and peak memory of `d3 split gqa` on up to a million questions. `share` shrinks
-    every file."""
+    """Core-seconds and peak memory of `d3 split gqa` on up to a million questions. `share`
+    shrinks every file."""
     rows = []
     for count in (max(1, round(share * size)) for size in (100_000, 300_000, 1_000_000)):
         with tempfile.TemporaryDirectory() as folder:
@@ -83,10 +82,6 @@ def benchmark_split(share: float = 1.0) -> Record:
             with entry_writer(photo_form("gqa", ""), path) as write:
                 for number in range(count):
                     write(_gqa_shaped(number, draw))
-            started = time.perf_counter()
-            peak = peak_mib("split", "gqa", str(path), "--out", folder)
-            rows.append(
-                {"questions": count, "file_mib": round(path.stat().st_size / 2**20)}
-                | {"seconds": round(time.perf_counter() - started, 1), "peak_mib": peak}
-            )
+            about = {"questions": count, "file_mib": round(path.stat().st_size / 2**20)}
+            rows.append(about | cost_of("-m", "d3core", "split", "gqa", str(path), "--out", folder))
     return benchmark_record("split", {"rows": rows}, {"splits": photo_splits.VERSION})
