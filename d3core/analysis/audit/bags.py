@@ -54,6 +54,13 @@ class Bags:
     def __getitem__(self, rows: np.ndarray) -> Self:
         return type(self)(*(column[rows] for column in vars(self).values()))
 
+    def clusters(self) -> np.ndarray:
+        """Equal for questions about one image. A question with none stands alone."""
+        return np.where(self.images < 0, -1 - np.arange(len(self)), self.images)
+
+    def content_words(self, names: Names) -> np.ndarray:
+        return self.words @ names.content().astype(np.int32)
+
     def marks(self, said: np.ndarray) -> np.ndarray:
         """What each question gives for its answer in `said`."""
         return credit(self.accepted[np.arange(len(self)), said], self.accepted.sum(1))
@@ -123,6 +130,11 @@ def read_bags(forms: Sequence[Form]) -> tuple[list[Bags], Names]:
         for used, given, firsts, columns, texts, keys in read
     ]
     return bags, Names(list(words), list(types), list(answers))
+
+
+def largest(values: np.ndarray, most: int) -> np.ndarray:
+    """Where the `most` largest values are, in order. None is negative, and zeros are left out."""
+    return np.argsort(-values, None, kind="stable")[: min(most, np.count_nonzero(values))]
 
 
 def grouped(groups: np.ndarray, count: int) -> csr_array:

@@ -5,7 +5,7 @@ from typing import Any
 
 import numpy as np
 
-from d3core.analysis.audit.bags import Bags, Names, grouped
+from d3core.analysis.audit.bags import Bags, Names, grouped, largest
 
 COMMON_TYPE, COMMON_WORD = 0.01, 0.002  # shares of the questions
 SIMPLE = 2  # words that a simple question has, besides function words
@@ -65,14 +65,14 @@ def missing_questions(train: Bags, names: Names, test: Bags | None) -> list[dict
     """Pairs that no simple question has. The most valuable is the one that training has least
     often, against what chance or the test would give it."""
     types, words = _common(train, names, test)
-    is_simple = train.words @ names.content().astype(np.int32) <= SIMPLE
+    is_simple = train.content_words(names) <= SIMPLE
     met, simple = (_meetings(bags, names, types, words) for bags in (train, train[is_simple]))
     wanted = expected = _expected(train, names, types, words)
     if test is not None:
         tested = _meetings(test, names, types, words)
         wanted = np.maximum(expected, (tested >= _FEWEST) * tested * len(train) / len(test))
     value = wanted / (1 + met) * (simple == 0) * (wanted >= _FEWEST)
-    order = np.argsort(-value, None, kind="stable")[: min(_MOST_MISSING, np.count_nonzero(value))]
+    order = largest(value, _MOST_MISSING)
     return [
         {"question_type": names.types[types[t]], "word": names.words[words[w]]}
         | {"questions": int(met[t, w]), "expected": round(float(expected[t, w]), 1)}

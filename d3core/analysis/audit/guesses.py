@@ -6,7 +6,7 @@ from typing import Any, NamedTuple
 import numpy as np
 from scipy.sparse import csr_array, triu
 
-from d3core.analysis.audit.bags import Bags, Names, grouped
+from d3core.analysis.audit.bags import Bags, Names, grouped, largest
 from d3core.analysis.intervals import accuracy_interval
 
 LEAST_SUPPORT, LEAST_PRECISION = 10, 0.5
@@ -35,13 +35,9 @@ def _surely(right: Any, support: Any) -> Any:
 
 def _kinds(bags: Bags) -> Iterator[tuple[int, Bags, np.ndarray]]:
     """Each common type, its questions, and their commonest answers in order."""
-    for kind in _commonest(np.bincount(bags.types), _MOST_TYPES):
+    for kind in largest(np.bincount(bags.types), _MOST_TYPES):
         its = bags[bags.types == kind]
-        yield int(kind), its, _commonest(np.bincount(its.answers), _MOST_ANSWERS)
-
-
-def _commonest(counts: np.ndarray, most: int) -> np.ndarray:
-    return np.argsort(-counts, kind="stable")[: min(most, np.count_nonzero(counts))]
+        yield int(kind), its, largest(np.bincount(its.answers), _MOST_ANSWERS)
 
 
 def blind_guesses(train: Bags, test: Bags, names: Names) -> list[dict[str, Any]]:
@@ -60,7 +56,7 @@ def blind_guesses(train: Bags, test: Bags, names: Names) -> list[dict[str, Any]]
             better = offers.sum(1) > 0
             by_word[rows[better]] = answers[right.argmax(0)[offers.argmax(1)]][better]
     guesses = {"commonest answer": commonest, "by type": by_type, "by type and word": by_word}
-    groups, found = np.where(test.images < 0, -1 - np.arange(len(test)), test.images), []
+    groups, found = test.clusters(), []
     for name, said in guesses.items():
         low, high = accuracy_interval(marks := test.marks(said), groups)
         figures = {"accuracy": 100 * float(marks.mean()), "low": low, "high": high}
@@ -71,7 +67,7 @@ def blind_guesses(train: Bags, test: Bags, names: Names) -> list[dict[str, Any]]
 def _candidates(train: Bags) -> Iterator[Rule]:
     """Rules of one word, and those of two that are clearly more precise than either alone."""
     for kind, its, answers in _kinds(train):
-        words = _commonest(its.words.sum(0), _MOST_WORDS)
+        words = largest(its.words.sum(0), _MOST_WORDS)
         table = its.words[:, words]
         support = (table.T @ table).toarray()
         for answer in answers:
@@ -83,7 +79,7 @@ def _candidates(train: Bags) -> Iterator[Rule]:
             clearer = (first == second) | (sure > np.maximum(alone[first], alone[second]))
             strength = (sure - usual) * total * clearer
             strength *= (total >= LEAST_SUPPORT) & (right >= LEAST_PRECISION * total)
-            for best in _commonest(strength.clip(0), 2 * _MOST_RULES):
+            for best in largest(strength.clip(0), 2 * _MOST_RULES):
                 used = tuple(dict.fromkeys(words[[first[best], second[best]]].tolist()))
                 yield Rule(strength[best], kind, used, int(answer))
 

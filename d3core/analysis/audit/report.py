@@ -4,7 +4,7 @@ from typing import Any
 
 import numpy as np
 
-from d3core.analysis.audit.bags import Bags, Names, read_bags
+from d3core.analysis.audit.bags import Bags, Names, largest, read_bags
 from d3core.analysis.audit.gaps import gaps, meetings, missing_questions
 from d3core.analysis.audit.guesses import blind_guesses, shortcuts
 from d3core.datasets.entries import Form, Reading
@@ -22,14 +22,14 @@ def _tally(values: np.ndarray) -> dict[str, int]:
 
 
 def _complexity(bags: Bags, names: Names) -> dict[str, dict[str, int]]:
-    measures = {"words": bags.lengths, "content words": bags.words @ names.content().astype(int)}
+    measures = {"words": bags.lengths, "content words": bags.content_words(names)}
     measures |= {"steps": bags.steps[bags.steps > 0]} if bags.steps.any() else {}
     return {name: _tally(values) for name, values in measures.items()}
 
 
 def _types(bags: Bags, names: Names) -> list[dict[str, Any]]:
     sizes, found = np.bincount(bags.types), []
-    for kind in np.argsort(-sizes, kind="stable")[: min(30, np.count_nonzero(sizes))]:
+    for kind in largest(sizes, 30):
         answers = np.bincount(bags.answers[bags.types == kind])
         found.append(
             {"question_type": names.types[kind], "questions": int(sizes[kind])}
@@ -67,8 +67,7 @@ def _shared(train: Bags, test: Bags) -> dict[str, Any]:
 
 def _blind(train: Bags, test: Bags | None, names: Names) -> list[dict[str, Any]]:
     """On a fifth of the training file's images, and on the test file."""
-    groups = np.where(train.images < 0, -1 - np.arange(len(train)), train.images)
-    distinct, places = np.unique(groups, return_inverse=True)
+    distinct, places = np.unique(train.clusters(), return_inverse=True)
     held = (generator(0, "audit").permutation(len(distinct)) % _HELD_OUT == 1)[places]
     cases = {"held out": (train[~held], train[held])} if held.any() else {}
     cases |= {} if test is None else {"test": (train, test)}
