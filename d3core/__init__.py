@@ -35,6 +35,7 @@ _MODULES = {
     "datasets.complexity_splits": ("split_by_complexity",),
     "tools.audit_benchmarks": ("benchmark_audit", "benchmark_tallyqa_audit"),
     "tools.answering": ("answer_questions", "execute_questions"),
+    "mgn.export": ("joint_graph", "scene_graph", "text_graph"),
     "tools.asking": ("ask",),
     "tools.perception": ("perceive",),
     "tools.notebooks": ("run_notebook",),

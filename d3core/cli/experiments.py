@@ -25,7 +25,7 @@ _RUN_FLAGS = (
 
 def _settings(options: Options, *more: str) -> dict[str, Any]:
     names = ("vision", "scale", "data", "device", "backbone", "precision", "generator", "typed")
-    return values(options, (*names, *RECIPE, *more))
+    return values(options, (*names, "pretraining", "finetuning", *RECIPE, *more))
 
 
 def train(options: Options) -> None:
@@ -132,6 +132,12 @@ def _recipe_flags(parser: Parser) -> None:
         "--generator", help="for vnmn, sepstem and nsvqa: single-stream, two-stream or nsvqa-parser"
     )
     parser.add_argument("--typed", action="store_true", help="generate only well-typed programs")
+    parser.add_argument(
+        "--pretraining",
+        metavar="SAMPLE",
+        help="for MGN: the questions that come with programs, such as 4500, 50-per-family or all",
+    )
+    parser.add_argument("--finetuning", type=int, metavar="N", help="for MGN: steps of REINFORCE")
 
 
 def register(commands: Commands) -> None:
@@ -139,7 +145,7 @@ def register(commands: Commands) -> None:
     parser.add_argument(
         "--model",
         required=True,
-        help="such as blind, film, mac, gpt2, vnmn, sepstem, nsvqa, vnmn-gt, vlm or module:Class",
+        help="such as blind, film, mac, gpt2, vnmn, sepstem, nsvqa, mgn-e2e, vlm or module:Class",
     )
     parser.add_argument(
         "--train", required=True, metavar="MIX", help="such as 2-hop-a+1-hop-full@0.3"
@@ -153,7 +159,7 @@ def register(commands: Commands) -> None:
     parser.add_argument(
         "name",
         help="attribute_composition, length, complexity_distribution, shortcuts, design_choices, "
-        "vlm, tallyqa or gqa",
+        "vlm, mgn, tallyqa or gqa",
     )
     parser.add_argument(
         "--dry-run", action="store_true", help="only list the runs, and the time they need"

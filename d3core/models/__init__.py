@@ -39,7 +39,12 @@ MODELS = _classes(
 MODELS |= GENERATORS
 ON_PROGRAMS = {"film-gt": "film", "mac-gt": "mac"}  # each takes the other's sizes and recipe
 # Models that are imported only when they are named.
-ELSEWHERE = dict.fromkeys(["vlm", "vlm-as-is"], "d3core.vlm.model:VisionLanguageModel")
+ELSEWHERE = dict.fromkeys(["vlm", "vlm-as-is"], "d3core.vlm.model:VisionLanguageModel") | {
+    "mgn-fixed": "d3core.mgn.models:FixedMGN",
+    "mgn-e2e": "d3core.mgn.models:MGN",
+    "mgn-captions": "d3core.mgn.models:CaptionClassifier",
+    "nsvqa-reinforce": "d3core.mgn.models:ReinforcedParser",
+}
 SYMBOLIC = "symbolic"
 # Models that train nothing of their own: each joins a generator to an executor.
 PIPELINES = {

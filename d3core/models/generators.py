@@ -19,11 +19,11 @@ class Generator(Model):
     sees, capturable = False, True
     longest = 30  # tokens in a program that it writes
 
-    def token_losses(self, question: Tensor, previous: Tensor, wanted: Tensor) -> Tensor:
+    def token_losses(self, batch: Batch, previous: Tensor, wanted: Tensor) -> Tensor:
         """The loss (B, P) on each `wanted` token, given the true `previous` ones."""
         raise NotImplementedError
 
-    def start(self, question: Tensor) -> Any:
+    def start(self, batch: Batch) -> Any:
         """The state before the first token."""
         raise NotImplementedError
 
@@ -31,20 +31,19 @@ class Generator(Model):
         """The best `allowed` token (B,), and the state after it."""
         raise NotImplementedError
 
-    def loss(self, batch: Batch, answers: Tensor) -> Tensor:
+    def surprise(self, batch: Batch) -> Tensor:
+        """The negative log probability (B,) of each of the batch's programs."""
         previous = F.pad(batch.program, (1, 0), value=START)
         wanted = F.pad(batch.program, (0, 1))
         wanted = torch.where(wanted == NULL, END, wanted)
-        losses = self.token_losses(batch.question, previous, wanted)
-        return (losses * (previous != NULL)).sum(1).mean()
+        return (self.token_losses(batch, previous, wanted) * (previous != NULL)).sum(1)
+
+    def loss(self, batch: Batch, answers: Tensor) -> Tensor:
+        return self.surprise(batch).mean()
 
     def forward(self, batch: Batch, typed: bool = False) -> Tensor:
         """Greedy programs (B, P), laid out as `Batch.program`. If `typed`, all are well typed."""
-        state, count, device = (
-            self.start(batch.question),
-            len(batch.question),
-            batch.question.device,
-        )
+        state, count, device = self.start(batch), len(batch.question), batch.question.device
         grammar = Grammar(count, self.longest, device)
         anything = torch.ones(self.sizes.program_tokens, dtype=torch.bool, device=device)
         anything[[NULL, START, UNKNOWN]] = False
@@ -111,11 +110,11 @@ class SingleStream(Generator):
         super().__init__(sizes)
         self.stream = _Stream(sizes, sizes.program_tokens)
 
-    def token_losses(self, question: Tensor, previous: Tensor, wanted: Tensor) -> Tensor:
-        return self.stream(question, previous, wanted)
+    def token_losses(self, batch: Batch, previous: Tensor, wanted: Tensor) -> Tensor:
+        return self.stream(batch.question, previous, wanted)
 
-    def start(self, question: Tensor) -> Any:
-        return self.stream.start(question)
+    def start(self, batch: Batch) -> Any:
+        return self.stream.start(batch.question)
 
     def step(self, previous: Tensor, state: Any, allowed: Tensor) -> tuple[Tensor, Any]:
         logits, state = self.stream.step(previous, state)
@@ -144,13 +143,13 @@ class TwoStream(Generator):
         self.register_buffer("halves", torch.tensor(numbers), persistent=False)
         self.operations, self.arguments = (_Stream(sizes, len(known)) for known in kinds)
 
-    def token_losses(self, question: Tensor, previous: Tensor, wanted: Tensor) -> Tensor:
+    def token_losses(self, batch: Batch, previous: Tensor, wanted: Tensor) -> Tensor:
         operation, parameter = self.halves
-        losses = self.operations(question, operation[previous], operation[wanted])
-        return losses + self.arguments(question, parameter[previous], parameter[wanted])
+        losses = self.operations(batch.question, operation[previous], operation[wanted])
+        return losses + self.arguments(batch.question, parameter[previous], parameter[wanted])
 
-    def start(self, question: Tensor) -> Any:
-        return self.operations.start(question), self.arguments.start(question)
+    def start(self, batch: Batch) -> Any:
+        return self.operations.start(batch.question), self.arguments.start(batch.question)
 
     def step(self, previous: Tensor, state: Any, allowed: Tensor) -> tuple[Tensor, Any]:
         operation, parameter = self.halves

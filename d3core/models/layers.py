@@ -27,20 +27,25 @@ def take(states: Tensor, positions: Tensor) -> Tensor:
 class QuestionEncoder(nn.Module):
     """A bidirectional LSTM. Reversing each question in place is much faster than packing them."""
 
-    def __init__(self, words: int, embedding: int, width: int, layers: int = 1) -> None:
+    def __init__(
+        self, words: int, embedding: int, width: int, layers: int = 1, context: int = 0
+    ) -> None:
         super().__init__()
         self.embed = nn.Embedding(words, embedding)
-        inputs = [embedding, *[width] * (layers - 1)]
+        inputs = [embedding + context, *[width] * (layers - 1)]
         self.forwards, self.backwards = (
             nn.ModuleList(nn.LSTM(size, width // 2, batch_first=True) for size in inputs)
             for _ in range(2)
         )
 
-    def forward(self, question: Tensor) -> tuple[Tensor, Tensor]:
-        """Each word's state (B, L, width), and each layer's final states (layers, B, width)."""
+    def forward(self, question: Tensor, context: Tensor | None = None) -> tuple[Tensor, Tensor]:
+        """Each word's state (B, L, width), and each layer's final states (layers, B, width).
+        `context` (B, 1, size) is appended to every word's embedding."""
         last = last_word(question)
         mirror = (last - torch.arange(question.shape[1], device=question.device)).clamp(min=0)
         states, finals = self.embed(question), []
+        if context is not None:
+            states = torch.cat([states, context.expand(-1, question.shape[1], -1)], 2)
         for forwards, backwards in zip(self.forwards, self.backwards, strict=True):
             ahead, _ = recur(forwards, states)
             back, _ = recur(backwards, take(states, mirror))

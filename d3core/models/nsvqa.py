@@ -18,21 +18,25 @@ from d3core.questions.vocabulary import CLEVR, NULL
 
 
 class Parser(Generator):
-    """The decoder starts from the encoder's final outputs, so the two are equally wide."""
+    """The decoder starts from the encoder's final outputs, so the two are equally wide.
+
+    With a `context`, it also reads the batch's one visual token, which has that many numbers.
+    """
 
     longest = 27
+    explores = False  # it draws each token by its probability, rather than take the likeliest
 
-    def __init__(self, sizes: ModelSizes) -> None:
+    def __init__(self, sizes: ModelSizes, context: int = 0) -> None:
         super().__init__(sizes)
-        d = sizes.width
-        self.encoder = layers.QuestionEncoder(sizes.words, sizes.embedding, d, sizes.depth)
+        d, self.context = sizes.width, context
+        self.encoder = layers.QuestionEncoder(sizes.words, sizes.embedding, d, sizes.depth, context)
         self.embed = nn.Embedding(sizes.program_tokens, sizes.embedding)
         self.decoder = nn.LSTM(sizes.embedding, d, sizes.depth, batch_first=True)
         self.join, self.output = nn.Linear(2 * d, d), nn.Linear(d, sizes.program_tokens)
 
-    def start(self, question: Tensor) -> Any:
-        words, finals = self.encoder(question)
-        bias = layers.attention_bias(question != 0)[:, None]
+    def start(self, batch: Batch) -> Any:
+        words, finals = self.encoder(batch.question, batch.visual if self.context else None)
+        bias = layers.attention_bias(batch.question != 0)[:, None]
         return words, bias, (finals, torch.zeros_like(finals))
 
     def _logits(self, previous: Tensor, state: Any) -> tuple[Tensor, Any]:
@@ -41,12 +45,13 @@ class Parser(Generator):
         attended = (x @ words.mT + bias).softmax(2) @ words
         return self.output(self.join(torch.cat([attended, x], 2)).tanh()), (words, bias, memory)
 
-    def token_losses(self, question: Tensor, previous: Tensor, wanted: Tensor) -> Tensor:
-        return cross_entropies(self._logits(previous, self.start(question))[0], wanted)
+    def token_losses(self, batch: Batch, previous: Tensor, wanted: Tensor) -> Tensor:
+        return cross_entropies(self._logits(previous, self.start(batch))[0], wanted)
 
     def step(self, previous: Tensor, state: Any, allowed: Tensor) -> tuple[Tensor, Any]:
         logits, state = self._logits(previous[:, None], state)
-        return best(logits[:, 0], allowed), state
+        noise = -torch.empty_like(logits).exponential_().log() if self.explores else 0
+        return best((logits + noise)[:, 0], allowed), state
 
 
 @lru_cache(maxsize=2**14)

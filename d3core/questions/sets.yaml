@@ -172,6 +172,23 @@ clevr:
         - query_q(U(intersect(relate(U(scene)), relate(U(scene)))))
       strict: true
 
+# Ours, to try D3 on CLEVR: its commonest forms, with at most one relation or match.
+clevr-simple:
+  commonest_count: 0.35
+  templates:
+    - program:
+        - count(F(scene))
+        - exist(F(scene))
+        - query_q(U(scene))
+        - count(F(relate(U(scene))))
+        - exist(F(relate(U(scene))))
+        - query_q(U(relate(U(scene))))
+        - count(F(same_a(U(scene))))
+        - exist(F(same_a(U(scene))))
+        - query_q(U(same_a(U(scene))))
+        - equal_q(query_q(U(scene)), query_q(U(scene)))
+        - count(union(D(scene), D(scene)))
+
 # CLOSURE's seven families (Bahdanau et al., 2019) match attributes where CLEVR has only relations.
 closure:
   templates:
@@ -200,10 +217,13 @@ closure:
 # MGN's captions, about one, two and three objects.
 captions-1:
   templates:
-    - {program: exist(D(scene)), <<: &caption {caption: true, attributes_per_description: [2, 4]}}
+    - &one {program: exist(D(scene)), <<: &caption {caption: true, attributes_per_description: [2, 4]}}
 captions-2:
   templates:
-    - {program: exist(D(relate(U(scene)))), <<: *caption}
+    - &two {program: exist(D(relate(U(scene)))), <<: *caption}
 captions-3:
   templates:
-    - {program: "exist(D(intersect(relate(U(scene)), relate(U(scene)))))", <<: *caption}
+    - &three {program: "exist(D(intersect(relate(U(scene)), relate(U(scene)))))", <<: *caption}
+captions:
+  tests: [captions-1, captions-2, captions-3]
+  templates: [*one, *two, *three]

@@ -43,6 +43,8 @@ class _Experiment:
     on_programs: bool = False
     few: bool = False
     seeds: Listed = None
+    pretraining: str | int | None = None
+    share_of_finetuning: int = 1
 
     def runs(self, given_seeds: Listed, **settings: Any) -> Iterator[Run]:
         seeds = parse_seeds(as_list(given_seeds) or self.seeds, settings["scale"])
@@ -55,7 +57,12 @@ class _Experiment:
             raise InputError(f"{costly[0]} is too slow for this study's data; its study is vlm")
         if models and models[0] not in GENERATORS:
             models.append("blind")
-        settings |= {key: True for key in ("curriculum", "few") if getattr(self, key)}
+        own = {key: getattr(self, key) for key in ("curriculum", "few", "pretraining")}
+        settings |= {key: value for key, value in own.items() if value}
+        if self.share_of_finetuning != 1:
+            usual = plan_run(models[0], self.base, **settings).stages[-1]
+            steps = usual.recipe.steps * (usual.goal == "answers")
+            settings["finetuning"] = self.share_of_finetuning * steps
         for seed, model, mix in product(seeds, models, mixes):
             run = plan_run(model, mix, seed=seed, **settings)
             if self.share_of_steps != 1:

@@ -2,7 +2,8 @@
 #
 # The first is the main one, which a user's arguments change. Another takes from it whatever it
 # does not declare. One that declares models, sets or fractions belongs only to the default study.
-# `curriculum`, `share_of_steps`, `on_programs` and `few` change how the same models are trained.
+# `curriculum`, `share_of_steps`, `on_programs`, `few`, `pretraining` and `share_of_finetuning`
+# change how the same models are trained.
 
 attribute_composition:
   pairs:
@@ -31,6 +32,19 @@ shortcuts:
 vlm:
   tuned: {base: 2-hop-a, d3_sets: [1-hop-full], models: [vlm], few: true, seeds: [0]}
   as-is: {d3_sets: [], models: [vlm-as-is]}
+
+mgn:
+  closure: {base: clevr, d3_sets: [clevr-simple], models: [mgn-fixed, mgn-e2e, nsvqa]}
+  no-graphs: {d3_sets: [], models: [nsvqa-reinforce]}
+  captions: {base: captions, d3_sets: [], models: [mgn-captions]}
+  graph-free: {base: captions, d3_sets: [], models: [mac], share_of_steps: 0.25}
+  every-program: {d3_sets: [], models: [mgn-fixed], pretraining: all}
+  more-programs: {d3_sets: [], models: [mgn-e2e], pretraining: 270-per-family}
+  few-programs: &few-programs {d3_sets: [], models: [mgn-e2e], pretraining: 5-per-family}
+  random-programs: {<<: *few-programs, pretraining: 450}
+  no-finetuning: {<<: *few-programs, share_of_finetuning: 0}
+  long-finetuning: {<<: *few-programs, share_of_finetuning: 3}
+  one-hop: {d3_sets: [1-hop-full], models: [nsvqa]}
 
 design_choices:
   standard: {base: two-attributes, d3_sets: [0-hop], models: [mac]}

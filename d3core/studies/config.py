@@ -13,6 +13,7 @@ from d3core.models.base import Architecture, Model
 from d3core.questions import english, sampler
 from d3core.studies.scales import Scale, load_scale
 from d3core.studies.sources import Source
+from d3core.studies.stages import Stage, plan_stages
 from d3core.training import trainer
 from d3core.training.devices import PRECISIONS, precision_for
 from d3core.training.steps import Recipe
@@ -38,6 +39,7 @@ class Run:
     typed: bool = False
     curriculum: bool = False  # the questions that are mixed in come first
     few: bool = False  # it takes the scale's `few` questions and tests
+    stages: tuple[Stage, ...] = ()  # if the model learns in stages; `recipe` is that for programs
 
     @property
     def vision(self) -> str:
@@ -69,6 +71,7 @@ class Run:
             **(pipeline if self.parts else {}),
             **({"curriculum": True} if self.curriculum else {}),
             **({"few": True} if self.few else {}),
+            **({"stages": list(map(asdict, self.stages))} if self.stages else {}),
         }
 
     @cached_property
@@ -128,6 +131,8 @@ def plan_run(
     typed: bool = False,
     curriculum: bool = False,
     few: bool = False,
+    pretraining: str | int | None = None,
+    finetuning: int | None = None,
     precision: str | None = None,
     device: str = "auto",
 ) -> Run:
@@ -136,6 +141,9 @@ def plan_run(
     `backbone` applies to the `resnet` front end and to `vlm`; `generator` and `typed`, to models
     that run generated programs. With `curriculum`, the questions that are mixed in take their share
     of the steps first, and the base set the rest. `few` gives any model the small data of `vlm`.
+    `pretraining` and `finetuning` apply to MGN and `nsvqa-reinforce`. The first says which
+    questions come with programs: a number drawn at random, such as `50-per-family`, or `all`. The
+    second is the number of steps of REINFORCE, which follow the `steps` on those programs.
     `precision` is by default bf16 if `device` is a GPU with it, else fp32.
     """
     if model == SYMBOLIC:
@@ -168,7 +176,10 @@ def plan_run(
     architecture, standard = sizes.design(trained, grid, mix.base.meets_hops, few=few)
     changes = (steps, batch_size, lr) if standard.steps else (None, None, None)
     recipe, departures = changed_recipe(standard, *changes)
-    notes += departures
+    stages, changed = plan_stages(kind, recipe, sizes, pretraining, finetuning)
+    if stages and curriculum:
+        raise InputError(f"{model} learns in stages of its own, and so takes no curriculum")
+    notes += departures + changed
     if front_end.backbone not in ("", sizes.backbone, sizes.few["backbone"]):
         notes.append(f"backbone={front_end.backbone_identity()}")
     notes += ["few"] * (few and not kind.front_end)
@@ -190,4 +201,5 @@ def plan_run(
         typed=typed and bool(parts),
         curriculum=curriculum,
         few=few,
+        stages=stages,
     )

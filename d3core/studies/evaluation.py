@@ -14,6 +14,7 @@ from d3core.files import digest, read_json
 from d3core.models.base import Model
 from d3core.models.generators import Generator
 from d3core.models.pipeline import Pipeline
+from d3core.models.staged import Staged
 from d3core.questions import english, sampler
 from d3core.questions.answers import wrong_type
 from d3core.questions.sets import QuestionSet, load_set
@@ -25,7 +26,7 @@ from d3core.studies.records import FORMAT, pack, unpack, write_record
 from d3core.studies.scales import load_scale
 from d3core.studies.sources import Source, load_scenes
 from d3core.training.examples import Examples
-from d3core.training.prediction import predict, same_programs, write_programs
+from d3core.training.prediction import predict, same_programs, self_report, write_programs
 from d3core.vision.visuals import Visuals
 
 _COLUMNS = ("scene_rows", "programs", "answers", "families", "redundant")
@@ -154,5 +155,8 @@ def evaluate(
         if not isinstance(model, Pipeline):
             return scores
         model, questions = model.executor, replace(questions, programs=programs)
+    if isinstance(model, Staged):
+        scores["metrics"], exhibit = self_report(model, examples_of(questions, visuals, device))
+        scores |= exhibit
     metrics, predicted = _answer_scores(model, questions, visuals, device, shuffle)
     return scores | {"metrics": metrics | scores["metrics"], "predictions": pack(predicted)}

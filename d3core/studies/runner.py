@@ -16,6 +16,7 @@ from d3core.models import SYMBOLIC, model_class
 from d3core.models.base import Architecture, Model, ModelSizes
 from d3core.models.generators import Generator
 from d3core.models.pipeline import Pipeline
+from d3core.models.staged import Staged
 from d3core.questions.table import Questions
 from d3core.questions.vocabulary import CLEVR, Vocabulary
 from d3core.randomness import stream_key
@@ -26,6 +27,7 @@ from d3core.studies.config import Run
 from d3core.studies.evaluation import Exam, exam_questions, examples_of
 from d3core.studies.records import Record, environment, read_run, write_record
 from d3core.studies.sources import Source, load_scenes
+from d3core.studies.stages import Stage
 from d3core.studies.weights import Trained, load_trained, save_trained, weights_path
 from d3core.training.devices import hardware_name, one_thread, pick_device
 from d3core.training.trainer import fit
@@ -91,6 +93,10 @@ def _check_images(sources: Sequence[Source], see: Callable[[Source], Visuals]) -
         raise InputError(f"{sources[0].data}: the features differ in (cells, channels): {shapes}")
 
 
+def _checkpoint(record: Path, goal: str = "") -> Path:
+    return weights_path(record).with_suffix(f".{goal}" * bool(goal) + ".checkpoint")
+
+
 def _train(
     run: Run, path: Path, exam: Exam, see: Callable[[Source], Visuals], device: torch.device
 ) -> tuple[Model, Record]:
@@ -106,25 +112,32 @@ def _train(
     evaluation.accuracy(model, examples_of(held_out[:2], see(exam.source), device), held_out[:2])
     _check_images([exam.source, run.source], see)
     questions = training_questions(run)
-    examples = examples_of(questions, see(run.source), device)
-    prepared = time.monotonic() - started
+    visuals, added = see(run.source), mixed_in(run.train, run.train_size, run.seed)
+    prepared, seconds, curve = time.monotonic() - started, 0.0, list[Record]()
     validate = partial(evaluation.accuracy, examples=validation, questions=held_out)
-    history = fit(
-        model,
-        examples,
-        questions.answers,
-        run.recipe,
-        run.seed,
-        precision=run.precision,
-        first=mixed_in(run.train, run.train_size, run.seed) if run.curriculum else None,
-        validate=None if run.few else validate,  # it would take longer than the training
-        checkpoint=weights_path(path).with_suffix(".checkpoint"),
-        label=str(run),
-    )
+    for stage in run.stages or [Stage("", run.recipe)]:
+        its, about = questions[stage.rows(questions.families, added)], {}
+        if isinstance(model, Staged):
+            model.goal = about["stage"] = stage.goal
+        history = fit(
+            model,
+            examples_of(its, visuals, device),
+            its.answers,
+            stage.recipe,
+            run.seed,
+            precision=run.precision,
+            first=added if run.curriculum else None,
+            # With few questions it would take longer than the training.
+            validate=None if run.few or stage.goal == "matches" else validate,
+            checkpoint=_checkpoint(path, stage.goal),
+            label=f"{run} {stage.goal}".strip(),
+        )
+        seconds += history.seconds
+        curve += [about | point for point in history.curve]
     return model, {
         "distinct_questions": questions.distinct(),
-        "seconds": {"data": round(prepared, 1), "training": round(history.seconds, 1)},
-        "curve": history.curve,
+        "seconds": {"data": round(prepared, 1), "training": round(seconds, 1)},
+        "curve": curve,
     }
 
 
@@ -216,7 +229,8 @@ def carry_out(
                 model.to(where), exam_questions(exam), see(exam.source), where, exam.shuffled
             )
         write_record(path, record)
-        weights_path(path).with_suffix(".checkpoint").unlink(missing_ok=True)
+        for goal in [stage.goal for stage in run.stages] or [""]:
+            _checkpoint(path, goal).unlink(missing_ok=True)
     return path
 
 

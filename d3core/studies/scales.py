@@ -25,6 +25,7 @@ class Scale:
     grid: dict[str, dict[str, Any]]
     photos: dict[str, dict[str, Any]]
     few: dict[str, Any]
+    stages: dict[str, Any]
 
     def amounts(self, hops: bool, few: bool = False) -> dict[str, Any]:
         return self.few if few else self.data if hops else self.no_hops

@@ -6,6 +6,8 @@
 # `few` is for the vision-language model, and any model that is set beside it. Such a run is scored
 # on `check_size` questions in distribution, and on `tests` (by default, all) with palette B alone.
 # That model's width is the rank of its adapters. Its pool is an epoch, which is sorted by image.
+# `stages` is for models that learn in stages. Their own recipe is for learning programs, from the
+# sample `pretraining`. That for `matches` comes before it, and that for `answers` after.
 
 smoke:
   vision: objects
@@ -20,6 +22,9 @@ smoke:
     single-stream: &quick {depth: 1, lr: 0.02}
     two-stream: *quick
     nsvqa-parser: *quick
+    nsvqa-reinforce: *quick
+    mgn-fixed: *quick
+    mgn-e2e: *quick
   grid:
     all: {width: 16, depth: 1, batch_size: 16}
     film: {pool: 1}
@@ -29,6 +34,10 @@ smoke:
      tests: [2-hop-ood], backbone: &smol HuggingFaceTB/SmolVLM-256M-Instruct,
      models: {vlm: {width: 4, steps: 2, batch_size: 8, lr: 0.001, optimiser: adamw},
               vlm-as-is: &as-is {width: 1, steps: 0}}}
+  stages:
+    pretraining: 5-per-family
+    matches: {steps: 10, batch_size: 32, lr: 0.02}
+    answers: {steps: 3, batch_size: 32, lr: 0.0005, optimiser: adamw, weight_decay: 0.0}
 
 book:
   vision: objects
@@ -48,6 +57,10 @@ book:
     single-stream: &generator {depth: 1, steps: 800, batch_size: 64, lr: 0.02}
     two-stream: *generator
     nsvqa-parser: *generator
+    nsvqa-reinforce: *generator
+    mgn-fixed: *generator
+    mgn-e2e: *generator
+    mgn-captions: {steps: 1500, batch_size: 128, lr: 0.01}
   grid:
     all: {width: 32, batch_size: 64}
     # A batch of one length is mostly of one question type, which a batch norm would cancel out.
@@ -68,6 +81,10 @@ book:
       blind: {steps: 100, batch_size: 64}
       vlm: {width: 16, steps: 100, batch_size: 16, lr: 0.001, optimiser: adamw, pool: 100000}
       vlm-as-is: *as-is
+  stages:
+    pretraining: 50-per-family
+    matches: {steps: 300, batch_size: 64, lr: 0.02}
+    answers: {steps: 300, batch_size: 64, lr: 0.0005, optimiser: adamw, weight_decay: 0.0}
 
 # Steps, batch size and rate are the D3 paper's. Sizes, weight decay and clipping are those of the
 # CLOSURE and NS-VQA code. The book's page on models says what neither gives.
@@ -90,7 +107,11 @@ paper:
     sepstem-gt: *published
     single-stream: &attending {width: 256, depth: 2, steps: 200000, lr: 0.0007}
     two-stream: *attending
-    nsvqa-parser: {depth: 2, steps: 20000, lr: 0.0007}
+    nsvqa-parser: &parser {depth: 2, steps: 20000, lr: 0.0007}
+    nsvqa-reinforce: *parser
+    mgn-fixed: *parser
+    mgn-e2e: *parser
+    mgn-captions: {steps: 100000, lr: 0.0007}
   grid: {}
   photos: {}
   few:  # MiniGPT-v2's own recipe, but with a linear decay
@@ -105,3 +126,7 @@ paper:
       vlm: {width: 64, steps: 50000, batch_size: 6, lr: 0.00001, optimiser: adamw,
             weight_decay: 0.05}
       vlm-as-is: *as-is
+  stages:  # MGN gives no recipe for matches
+    pretraining: 50-per-family
+    matches: {steps: 5000, batch_size: 64, lr: 0.0007, <<: &adam {optimiser: adam, weight_decay: 0.0, clip: 0.0, pool: 1}}
+    answers: {steps: 300000, batch_size: 64, lr: 0.00001, <<: *adam}

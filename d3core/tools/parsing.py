@@ -9,7 +9,6 @@ from typing import cast
 
 import numpy as np
 import torch
-import torch.nn.functional as F
 
 from d3core.errors import InputError
 from d3core.models.base import Batch
@@ -17,7 +16,7 @@ from d3core.models.generators import Generator
 from d3core.parallel import chunks
 from d3core.questions.english import MEANINGS
 from d3core.questions.programs import Program, from_prefix
-from d3core.questions.vocabulary import CLEVR, END, NULL, START, padded
+from d3core.questions.vocabulary import CLEVR, padded
 from d3core.studies.weights import load_trained
 
 SHIPPED_PARSER = Path(__file__).with_name("parser.safetensors")
@@ -61,9 +60,8 @@ def _programs(questions: Sequence[list[str]]) -> Iterator[Program | InputError]:
     numbers = [[CLEVR.question.numbers[word] for word in words] for words in questions]
     asked, nothing = torch.from_numpy(padded(numbers, np.int64)), torch.zeros(len(numbers), 1)
     written = _parser()(Batch(nothing, nothing, asked, nothing), typed=True)
-    previous, wanted = F.pad(written, (1, 0), value=START), F.pad(written, (0, 1))
-    losses = _parser().token_losses(asked, previous, wanted.where(wanted != NULL, END))
-    sure = (-(losses * (previous != NULL)).sum(1)).exp() >= _LEAST_PROBABILITY
+    surprise = _parser().surprise(Batch(nothing, nothing, asked, written))
+    sure = (-surprise).exp() >= _LEAST_PROBABILITY
     for words, tokens, is_sure in zip(questions, written.tolist(), sure, strict=True):
         program = from_prefix(CLEVR.program.decode(tokens))
         understood = is_sure and _says_the_same(words, program)

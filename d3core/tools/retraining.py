@@ -24,12 +24,12 @@ def replan(record: Record, **given: Any) -> AnyRun:
     if "model" not in given and config["model"] not in NAMES:
         raise InputError(f"its model is a user's own; name it to load it: {config['model']!r}")
     notes = dict(note.partition("=")[::2] for note in record["variant"].split())
-    numbers = {"steps": int, "batch_size": int, "lr": float}
+    numbers = {"steps": int, "batch_size": int, "lr": float, "finetuning": int}
     settings: dict[str, Any] = (
         {key: config[key] for key in ("model", "vision", "scale", "seed", "precision")}
         | {"train": config["train_set"], "train_size": config["train_size"]}
         | {key: kind(notes[key]) for key, kind in numbers.items() if key in notes}
-        | {key: notes[key] for key in ("generator", "backbone") if key in notes}
+        | {key: notes[key] for key in ("generator", "backbone", "pretraining") if key in notes}
         | {key: key in notes for key in ("typed", "curriculum", "few")}
     )
     settings |= given

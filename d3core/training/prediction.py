@@ -1,7 +1,9 @@
 """What a trained model says. This is always in float32, whatever it was trained in."""
 
+from collections import defaultdict
 from collections.abc import Iterator
 from contextlib import contextmanager
+from typing import Any
 
 import numpy as np
 import torch
@@ -9,7 +11,10 @@ import torch
 from d3core.errors import InputError
 from d3core.models.base import Model
 from d3core.models.generators import Generator
+from d3core.models.staged import Staged
 from d3core.training.examples import Examples
+
+_EXHIBITED = 2
 
 
 @contextmanager
@@ -45,6 +50,18 @@ def write_programs(generator: Generator, examples: Examples, typed: bool = False
             written = generator(batch, typed).cpu().numpy()
             programs[rows, : written.shape[1]] = written
     return programs
+
+
+def self_report(model: Staged, examples: Examples) -> tuple[dict[str, float], dict[str, Any]]:
+    """The percentage for each of a model's own checks, and its exhibit on the first questions."""
+    checks = defaultdict(list)
+    with _evaluating(model):
+        for _, batch in examples.in_order(model):
+            for name, passed in model.checks(batch).items():
+                checks[name] += passed.tolist()
+        first = examples.batch(np.arange(min(_EXHIBITED, len(examples))), scenes=True)
+        shares = {name: round(100 * sum(its) / len(its), 3) for name, its in checks.items() if its}
+        return shares, model.exhibit(first)
 
 
 def same_programs(ours: np.ndarray, true: np.ndarray) -> np.ndarray:
