@@ -45,7 +45,7 @@ _MODULES = {
     "tools.parser_training": ("train_parser",),
     "tools.look_fitting": ("fit_look",),
     "tools.training_benchmarks": ("benchmark_learning", "benchmark_speed"),
-    "tools.answer_benchmarks": ("benchmark_answers",),
+    "tools.answer_benchmarks": ("benchmark_answers", "benchmark_real_questions"),
     "tools.scaling": ("benchmark_scaling",),
     "tools.photo_benchmarks": ("benchmark_nouns", "benchmark_split"),
     "tools.benchmarks": ("benchmark_detector", "benchmark_generation", "benchmark_real_images"),

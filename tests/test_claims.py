@@ -34,6 +34,7 @@ def write_test(answers, first_tokens=None, redundant=None):
         "programs": numbers("program", first_tokens or ["count"] * count),
         "answers": numbers("answer", answers),
         "redundant": np.array(redundant or [0] * count),
+        "families": np.zeros(count),
     }
     for key in ("own", "t"):
         write_record(f"runs/tests/{key}.json", {k: pack(values) for k, values in columns.items()})
@@ -111,6 +112,23 @@ def test_a_way_of_training_is_set_against_the_run_that_differs_in_it_alone(d3):
 
     assert measured("C38") == [("shuffled vs curriculum (curriculum)", "", "20.0")]
     assert measured("C39") == [("long vs short training (steps=9)", "", "40.0")]
+
+
+def test_samples_of_programs_are_set_against_each_other_and_captions_against_100(d3):
+    write_test(["yes"] * 100)
+    ways = {90: {"pretraining": "all"}, 60: {}, 50: {"pretraining": 9}, 10: {"finetuning": 1}}
+    for right, settings in ways.items():
+        said = ["yes"] * right + ["no"] * (100 - right)
+        write_run("mgn-fixed", "clevr", 0, said, test="closure", **settings)
+    write_run("nsvqa", "clevr", 0, ["yes"] * 100, test="closure")
+    write_run("mgn-captions", "captions", 0, said, test="captions-2")
+
+    def measured(claim):
+        return [(row[4], row[6]) for row in ledger(d3, claim) if row[6]]
+
+    assert measured("C44") == [("closure", "30.0")]
+    assert measured("C47") == [("closure", "-40.0")]
+    assert measured("C48") == [("captions-2", "-90.0")]
 
 
 @pytest.mark.parametrize(

@@ -44,7 +44,7 @@ def test_captured_steps_agree_with_the_cpu_and_never_wait(name, form):
         torch.cuda.set_sync_debug_mode("default")
 
 
-@pytest.mark.parametrize("model", ["mac", "vnmn", "nsvqa"])
+@pytest.mark.parametrize("model", ["mac", "vnmn", "nsvqa", "mgn-fixed", "mgn-e2e", "mgn-captions"])
 @pytest.mark.parametrize("vision", ["objects", "resnet"])
 def test_a_whole_run_takes_the_gpu_by_default(d3, model, vision, small_resnet):
     flags = ("--scale", "smoke", "--vision", vision, "--backbone", small_resnet)

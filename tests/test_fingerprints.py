@@ -11,10 +11,10 @@ import pytest
 import torch
 from conftest import load
 from plain_resnet import PlainResNet
-from tiny import FORMS, fresh, mixed
+from tiny import FORMS, SIZES, fresh, mixed
 
 import d3core
-from d3core.models import MODELS
+from d3core.models import MODELS, model_class
 from d3core.questions import english
 from d3core.questions import sampler as question_sampler
 from d3core.questions.sets import built_in_sets
@@ -85,6 +85,19 @@ def gradients(name):
     return found
 
 
+def staged(name):
+    found, (examples, answers) = [], mixed()
+    for goal in model_class(name).goals or [""]:
+        torch.manual_seed(0)
+        model = model_class(name)(SIZES)
+        model.goal, batch = goal, examples.batch(np.arange(16), scenes=True)
+        for buffer in (its for key, its in model.named_buffers() if key == "baseline"):
+            buffer.fill_(0.5)
+        found.append(model.loss(batch, torch.tensor(answers[:16]).long()).item())
+    return found
+
+
+STAGED = ("nsvqa-reinforce", "mgn-fixed", "mgn-e2e", "mgn-captions")
 PARTS = {
     "scene sampler": (scene_sampler.VERSION, scenes),
     "question sampler": (
@@ -103,6 +116,7 @@ PARTS = {
     "resnet": (resnet.VERSION, grids),
     "trainer": (trainer.VERSION, losses),
     **{name: (kind.version, partial(gradients, name)) for name, kind in MODELS.items()},
+    **{name: (model_class(name).version, partial(staged, name)) for name in STAGED},
 }
 
 

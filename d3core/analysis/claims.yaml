@@ -3,8 +3,9 @@
 # A side is a mix, or has the keys train, model, test, palette and among (the questions whose
 # program has a token that starts so). `paper` is the published effect, given here where it is not
 # the difference of two rows of paper_results.csv. With `varied`, the second side has a curriculum,
-# or fewer steps. The claims about mixtures of complexity give their two sides as `across`, with the
-# keys of `contrasts.Across`. A contrast without sides belongs to an experiment that d3core lacks.
+# or fewer steps, or each side has its own `pretraining`. The claims about mixtures of complexity
+# give their two sides as `across`, with the keys of `contrasts.Across`. A lone side is set against
+# a perfect score.
 
 names:
   - &base 2-hop-a
@@ -342,21 +343,37 @@ C43:
     - {name: 0-Hop vs in distribution, first: *base, second: {train: *base, test: 2-hop-a, palette: a}, sign: -1}
 C44:
   says: More pretraining helps MGN.
+  varied: pretraining
+  models: [mgn-fixed]
   tests: [closure]
-  contrasts: [{name: most vs fewest pretraining pairs, models: [mgn-fixed], paper: 7.39}]
+  contrasts:
+    - {name: every program vs the usual sample, first: {train: clevr, pretraining: all}, second: clevr, paper: 7.39}
 C45:
   says: The choice of training sample matters to MGN.
+  varied: pretraining
+  models: [mgn-e2e]
   tests: [closure]
-  contrasts: [{name: best vs worst sample, models: [mgn-e2e], paper: 15.71}]
+  contrasts:
+    - {name: larger vs the usual sample, first: {train: clevr, pretraining: 270-per-family}, second: clevr, paper: 2.16}
+    - name: by family vs at random
+      first: {train: clevr, pretraining: 5-per-family}
+      second: {train: clevr, pretraining: "450"}
 C46:
   says: The best fixed MGN beats the best end-to-end one.
+  models: [mgn-fixed]
   tests: [closure]
-  contrasts: [{name: vs mgn-e2e, models: [mgn-fixed], paper: 6.93}]
+  contrasts: [{name: vs mgn-e2e, first: clevr, second: {train: clevr, model: mgn-e2e}, paper: 6.93}]
 C47:
   says: MGN beats earlier systems on CLOSURE.
+  models: [mgn-fixed, mgn-e2e]
   tests: [closure]
-  contrasts: [{name: vs earlier systems, models: [mgn-fixed, mgn-e2e], paper: 4.77}]
+  paper: 4.77
+  first: clevr
+  contrasts:
+    - {name: vs nsvqa, second: {train: clevr, model: nsvqa}}
+    - {name: vs nsvqa-reinforce, second: {train: clevr, model: nsvqa-reinforce}}
 C48:
   says: MGN tells true captions from false almost perfectly.
-  tests: [captions]
-  contrasts: [{name: vs 100%, models: [mgn-e2e], sign: 0}]
+  models: [mgn-captions]
+  tests: [captions-1, captions-2, captions-3]
+  contrasts: [{name: vs 100%, first: captions, sign: 0}]

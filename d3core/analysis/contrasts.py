@@ -18,6 +18,7 @@ class Side(NamedTuple):
     test: str
     palette: str = "b"
     among: tuple[str, ...] = ()
+    pretraining: str = ""  # MGN's sample, if it is not the scale's
 
 
 class Across(NamedTuple):
@@ -41,9 +42,9 @@ class Contrast:
     test: str
     sign: int  # 0 for "about 0"
     metric: str
-    sides: tuple[Side, ...]  # none if it has `across`, or d3core cannot run the experiment
+    sides: tuple[Side, ...]  # none if it has `across`; one is set against a perfect score
     paper: float | None
-    varied: str = ""  # how the second side's training differs: `steps` (fewer) or `curriculum`
+    varied: str = ""  # how the sides' training differs: `steps`, `curriculum` or `pretraining`
     across: tuple[Across, ...] = ()
 
 

@@ -24,6 +24,7 @@ class Sheet(NamedTuple):
     programs: np.ndarray  # (N, P)
     answers: np.ndarray
     redundant: np.ndarray
+    families: np.ndarray
 
     def guesses(self) -> np.ndarray:
         """For each question, the test's commonest answer of the right type."""
@@ -78,9 +79,9 @@ class Marker:
             stored = read_record(path)
             with located(str(path)):
                 columns = [unpack(stored.get(name, "")) for name in Sheet._fields]
-            scenes, programs, answers, redundant = columns
+            scenes, programs, answers, redundant, families = columns
             self._sheets[key] = Sheet(
-                scenes, programs.reshape(len(scenes), -1), answers, redundant == 1
+                scenes, programs.reshape(len(scenes), -1), answers, redundant == 1, families
             )
         return self._sheets[key]
 
@@ -92,11 +93,13 @@ class Marker:
         metric: str = "accuracy",
         among: Sequence[str] = (),
         redundant: bool = True,
+        families: Sequence[int] = (),
     ) -> Estimate:
         """A metric for runs that differ only in seed. A run that lacks the test is left out.
 
         `repaired` is the accuracy once answers of the wrong type are replaced by `Sheet.guesses`.
         `among` is as for `Sheet.using`, and `redundant` keeps questions with a redundant relation.
+        `families` keeps to the questions of those.
         """
         by_seed = {}
         for record in records:
@@ -109,6 +112,7 @@ class Marker:
                 continue
             sheet = self.sheet(found[0])
             counted = sheet.using(among or [""]) & (redundant | ~sheet.redundant)
+            counted &= np.isin(sheet.families, families) if families else True
             if counted.any():
                 with located(f"{record['run']}.json: {test}"):
                     hits = _hits(found[1], sheet, metric)

@@ -7,8 +7,10 @@ from itertools import product
 from pathlib import Path
 from typing import Any
 
+import numpy as np
+
 from d3core.analysis.contrasts import Contrast, contrasts
-from d3core.analysis.effects import Interval
+from d3core.analysis.effects import Estimate, Interval
 from d3core.analysis.marking import Marker, sees
 from d3core.analysis.mixture_claims import effects, released_mixes
 from d3core.analysis.surveys import Survey
@@ -44,6 +46,10 @@ def verdict(measured: Interval, sign: int, paper: float | None) -> str:
     return "inconclusive"
 
 
+def _note(record: Record, key: str) -> str:
+    return dict(note.partition("=")[::2] for note in record["variant"].split()).get(key, "")
+
+
 def _conditions(record: Record, keys: Iterable[str], varied: str = "") -> str:
     """What two runs must share to be compared. They may differ in the setting `varied`."""
     notes = [note for note in record["variant"].split() if note.partition("=")[0] != varied]
@@ -60,6 +66,8 @@ def _comparable(contrast: Contrast, first: Record, second: Record) -> bool:
         "": True,
         "steps": one["recipe"]["steps"] > other["recipe"]["steps"],
         "curriculum": "curriculum" in other and "curriculum" not in one,
+        "pretraining": [_note(run, "pretraining") for run in (first, second)]
+        == [side.pretraining for side in contrast.sides],
     }[contrast.varied]
 
 
@@ -117,17 +125,18 @@ def _judged(
 def _measure(
     contrast: Contrast, arms: dict[tuple[str, str], list[Arm]], marker: Marker
 ) -> Iterator[dict[str, Any]]:
-    """A row for each setting in which both sides were run with the same seed."""
+    """A row for each setting in which its sides were run with the same seed."""
     if not contrast.sides:
         return
     for pair in product(*(arms.get((side.model, side.train), []) for side in contrast.sides)):
-        if not _comparable(contrast, pair[0][0], pair[1][0]):
+        if pair[1:] and not _comparable(contrast, pair[0][0], pair[1][0]):
             continue
-        first, second = (
+        first, *others = (
             marker.estimate(arm, side.test, side.palette, contrast.metric, side.among)
             for arm, side in zip(pair, contrast.sides, strict=True)
         )
-        if not (difference := first - second).by_seed:
+        perfect = Estimate(dict.fromkeys(first.by_seed, np.array(100.0)))
+        if not (difference := first - [*others, perfect][0]).by_seed:
             continue
         used = [run for arm in pair for run in arm if run["config"]["seed"] in difference.by_seed]
         competent = contrast.metric == "program_accuracy" or all(map(sees, used))

@@ -63,12 +63,15 @@ def benchmark(options: Options) -> None:
         record = measure(options.tallyqa)
     elif options.name == "answers":
         record = d3core.benchmark_answers(options.clevr, options.closure, 50 if smoke else 5000)
-    elif options.clevr:
+    elif not options.clevr:
+        raise InputError(f"{options.name} needs --clevr")
+    elif options.name == "real-questions":
+        mgn = d3core.plan_study("mgn", scale=options.scale, **training)
+        record = d3core.benchmark_real_questions(mgn, options.runs, options.clevr, options.closure)
+    else:
         training["models"] = options.models or "mac"
         length = d3core.plan_study("length", scale=options.scale, **training)
         record = d3core.benchmark_real_images(length, options.runs, options.clevr)
-    else:
-        raise InputError("real-images needs --clevr")
     write_record(options.out, record)
 
 
@@ -96,18 +99,18 @@ def register(commands: Commands) -> None:
     parser.add_argument(
         "name",
         choices=(
-            *("generation", "detector", "speed", "learning", "scaling"),
-            *("real-images", "split", "nouns", "audit", "audit-tallyqa", "answers"),
+            *("generation", "detector", "speed", "learning", "scaling", "real-images"),
+            *("real-questions", "split", "nouns", "audit", "audit-tallyqa", "answers"),
         ),
     )
-    parser.add_argument("--models", help="for speed, learning and real-images, such as mac,film")
+    parser.add_argument("--models", help="for speed, learning and the real ones, such as mac,film")
     parser.add_argument("--clevr", metavar="DIR", help=clevr)
     parser.add_argument(
         "--tallyqa",
         metavar="PATH",
         help="TallyQA's train.json for nouns, or its folder for audit-tallyqa",
     )
-    parser.add_argument("--closure", metavar="FILE", help="for answers: CLOSURE's questions")
+    parser.add_argument("--closure", metavar="FILE", help="CLOSURE's questions")
     parser.add_argument(
         "--detector", metavar="FILE", help="weights from train-detector; default: ours"
     )

@@ -1,1 +1,1 @@
-"""The Multimodal Graph Network (Saqur and Narasimhan, 2020). The rest of d3core never imports it."""
+"""The Multimodal Graph Network (Saqur and Narasimhan, 2020). Nothing else in d3core imports it."""

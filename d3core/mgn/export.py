@@ -3,7 +3,7 @@
 import networkx as nx
 
 from d3core.errors import InputError, at_least
-from d3core.mgn.parser import Graph, described, parse, stated
+from d3core.mgn.parser import Graph, described, fitting, parse
 from d3core.world.scenes import Scenes
 
 _LONGEST_TEXT = 10_000
@@ -50,7 +50,7 @@ def joint_graph(
     object, by an edge that `fits` if the object has all that the mention states."""
     graph = nx.union(text_graph(text), scene_graph(scenes, row))
     for m, mention in enumerate(parse(text).mentions if connect else ()):
-        for k, codes in enumerate(scenes.attributes[row][scenes.present[row]].tolist()):
-            fits = all(said in (-1, has) for said, has in zip(stated(mention), codes, strict=True))
+        for k in range(scenes.present[row].sum()):
+            fits = k in fitting(mention, scenes, row)
             graph.add_edge(f"text{m}", f"scene{k}", kind="pair", label="", fits=fits)
     return graph

@@ -123,7 +123,7 @@ class FixedMGN(MGN):
 
 
 class CaptionClassifier(Staged):
-    """A sigmoid on the joint embedding says whether a caption is true. It sees no reference match."""
+    """A sigmoid on the joint embedding says whether a caption is true. No match is taught to it."""
 
     needs_scenes = True
 

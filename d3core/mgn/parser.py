@@ -3,12 +3,14 @@
 from functools import cache
 from typing import NamedTuple
 
+import numpy as np
 import spacy
 from spacy.matcher import Matcher
 from spacy.util import filter_spans
 
 from d3core.questions.english import MEANINGS
 from d3core.world.attributes import ATTRIBUTES, RELATIONS, VALUES
+from d3core.world.scenes import Scenes
 
 _SPELT = MEANINGS | {"grey": "gray"}
 # For each attribute, the words that state it and the number of their value; -1 states none.
@@ -63,9 +65,11 @@ def parse(text: str) -> Graph:
     return Graph(tuple(mentions), tuple(link for link in links if link.source != link.target))
 
 
-def stated(mention: tuple[str, ...]) -> list[int]:
-    """The number of each attribute's value, or -1 where a mention gives none."""
-    return [next((known[word] for word in mention if word in known), -1) for known in WORDS]
+def fitting(mention: tuple[str, ...], scenes: Scenes, row: int) -> list[int]:
+    """The objects of a scene that have all that a mention states."""
+    said = np.array([next((known[w] for w in mention if w in known), -1) for known in WORDS])
+    fits = ((scenes.attributes[row] == said) | (said < 0)).all(1)
+    return np.flatnonzero(fits & (scenes.attributes[row, :, 0] >= 0)).tolist()
 
 
 def described(codes: list[int]) -> str:

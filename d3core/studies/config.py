@@ -83,7 +83,9 @@ class Run:
         return replace(self, precision=precision, parts=parts)
 
     def __str__(self) -> str:
-        return f"{self.model} on {self.train}, seed {self.seed}"
+        return f"{self.model} on {self.train}, seed {self.seed}" + (
+            f" ({self.variant})" if self.variant else ""
+        )
 
 
 def changed_recipe(

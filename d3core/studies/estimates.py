@@ -29,6 +29,10 @@ _PER_SAMPLE = {  # on objects and on a grid at book scale, and on a grid at pape
     "single-stream": (0.4, 0.4, 10),
     "two-stream": (0.8, 0.8, 20),
     "nsvqa-parser": (0.3, 0.3, 10),
+    "nsvqa-reinforce": (0.6, 0.6, 15),
+    "mgn-fixed": (0.8, 0.8, 15),
+    "mgn-e2e": (1, 1, 15),
+    "mgn-captions": (0.4, 0.4, 0.4),
     "vlm": (400, 400, 400),
     "vlm-as-is": (400, 400, 400),
 }
@@ -47,7 +51,8 @@ def _milliseconds(run: AnyRun, runs: StrPath) -> float:
     scoring = 0.7 * rate * sum(exam.size for exam in exams_for(run))
     if run.parts or weights_path(record_path(run, runs)).exists():
         return 2000 + scoring
-    training = rate * run.recipe.steps * run.recipe.batch_size
+    recipes = [stage.recipe for stage in run.stages] or [run.recipe]
+    training = rate * sum(recipe.steps * recipe.batch_size for recipe in recipes)
     return 2000 + scoring + _PER_SCENE * run.source.count + training
 
 

@@ -1,4 +1,4 @@
-"""How many questions the shipped parser and detector answer rightly."""
+"""How many real questions the shipped parser, or a study's runs, answer rightly."""
 
 import tempfile
 import warnings
@@ -12,7 +12,9 @@ from d3core.datasets.question_files import QuestionFile, read_questions, write_q
 from d3core.datasets.scene_files import read_scenes
 from d3core.files import StrPath, file_digest
 from d3core.questions.sampler import sample_questions
+from d3core.studies.catalogue import Study
 from d3core.studies.records import Record
+from d3core.studies.runner import record_path
 from d3core.tools.answering import answer_questions
 from d3core.tools.benchmarks import benchmark_record
 from d3core.tools.parsing import SHIPPED_PARSER
@@ -52,20 +54,40 @@ def _real(clevr: StrPath, closure: StrPath | None) -> Iterator[Case]:
             yield name, file, {"images": Path(clevr, "images")}
 
 
+def _scored(
+    name: str, file: QuestionFile, source: dict[str, Any], run: Path | None = None
+) -> dict[str, Any]:
+    with warnings.catch_warnings(action="ignore"):
+        answers = answer_questions(file, run, skip_missing=True, **source)
+    report = score(answers, file, skip_missing=True)
+    return (
+        {"questions": name, "from": next(iter(source))}
+        | {key: report[key] for key in ("n", "accuracy", "low", "high")}
+        | {"null": sum(line["answer"] is None for line in answers)}
+    )
+
+
+def benchmark_real_questions(
+    study: Study, runs: StrPath, clevr: StrPath, closure: StrPath | None = None
+) -> Record:
+    """Score a study's standard runs on `clevr` on a CLEVR folder's validation questions, and on a
+    file of CLOSURE's. A run that reads pixels gets our renders of their scenes."""
+    chosen = [run for run in study.runs if run.train.base.name == "clevr" and not run.variant]
+    cases = [case for case in _real(clevr, closure) if "scenes" in case[2]]
+    rows = [
+        {"run": run.name, "model": run.model, "train_set": str(run.train), "seed": run.seed}
+        | _scored(*case, record_path(run, runs))
+        for run in chosen
+        for case in cases
+    ]
+    return benchmark_record("real-questions", {"scale": study.runs[0].scale, "rows": rows})
+
+
 def benchmark_answers(
     clevr: StrPath | None = None, closure: StrPath | None = None, count: int = 5000
 ) -> Record:
     """`d3 answer` on `count` fresh questions of ours. Given a CLEVR folder, also on its validation
     questions and on a file of CLOSURE's, from the true scenes and from the images that it has."""
-    rows = []
-    for name, file, source in [*(_real(clevr, closure) if clevr else ()), *_generated(count)]:
-        with warnings.catch_warnings(action="ignore"):
-            answers = answer_questions(file, skip_missing=True, **source)
-        report = score(answers, file, skip_missing=True)
-        rows.append(
-            {"questions": name, "from": next(iter(source))}
-            | {key: report[key] for key in ("n", "accuracy", "low", "high")}
-            | {"null": sum(line["answer"] is None for line in answers)}
-        )
-    figures = {"parser": file_digest(SHIPPED_PARSER), "rows": rows}
+    cases = [*(_real(clevr, closure) if clevr else ()), *_generated(count)]
+    figures = {"parser": file_digest(SHIPPED_PARSER), "rows": [_scored(*case) for case in cases]}
     return benchmark_record("answers", figures, {"detector": detector.VERSION})

@@ -54,7 +54,7 @@ def write_programs(generator: Generator, examples: Examples, typed: bool = False
 
 def self_report(model: Staged, examples: Examples) -> tuple[dict[str, float], dict[str, Any]]:
     """The percentage for each of a model's own checks, and its exhibit on the first questions."""
-    checks = defaultdict(list)
+    checks = defaultdict[str, list[bool]](list)
     with _evaluating(model):
         for _, batch in examples.in_order(model):
             for name, passed in model.checks(batch).items():
