@@ -14,6 +14,7 @@ parts:
       - file: notebooks/shortcuts.ipynb
       - file: notebooks/design_choices.ipynb
       - file: notebooks/vlm.ipynb
+      - file: notebooks/mgn.ipynb
       - file: book/real_clevr.ipynb
       - file: notebooks/tallyqa.ipynb
       - file: notebooks/gqa.ipynb

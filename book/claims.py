@@ -60,9 +60,8 @@ prose(
 ledger.overview(rows)
 
 # %% [markdown]
-# For what is not run among C1 to C22 and C28 to C43, `d3 train` or a notebook makes the runs and `d3 claims` then
-# judges them. C23 to C27 need the photographs, and the [opening page](index.ipynb) has their commands
-# and cost. The experiments behind the other claims that are not run are not yet part of d3core.
+# C23 to C27 need the photographs, and the [opening page](index.ipynb) has their commands and cost. For
+# any other row that is not run, `d3 train` or a notebook makes the runs and `d3 claims` then judges them.
 #
 # ## What was measured
 #
@@ -71,7 +70,8 @@ ledger.overview(rows)
 # [pretrained model](../notebooks/vlm.ipynb). C28 to C35 use the score and budgets of
 # the [complexity experiment](../notebooks/complexity_distribution.ipynb). They have a row across all the
 # mixtures that were run, and another if only some have several seeds. "Best" is the best of a row's
-# mixtures, so where that is also the other side, the effect is exactly zero.
+# mixtures, so where that is also the other side, the effect is exactly zero. In C44 to C47, the paper's
+# effect is between its nearest settings, which had other amounts of training, or against other systems.
 
 # %% tags=["hide-input"]
 ledger.measured(rows)

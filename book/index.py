@@ -64,6 +64,8 @@ study.setting()
 #   are the experiments on rendered scenes, and
 #   [TallyQA](../notebooks/tallyqa.ipynb) and [GQA](../notebooks/gqa.ipynb) those on photographs. Each
 #   is a notebook that you can run with your own parameters.
+# - [MGN](../notebooks/mgn.ipynb) reproduces a second paper, by Saqur and Narasimhan (2020), and tries
+#   D3 on its benchmark, CLOSURE.
 # - [Shortcuts](../notebooks/shortcuts.ipynb) asks how much of the gain needs the picture, and
 #   [Real CLEVR images](real_clevr.ipynb) tests the models on pictures that we did not draw.
 # - The [ledger](claims.ipynb) lists the paper's claims, and our verdict on each that we have tested.
@@ -78,7 +80,7 @@ study.setting()
 # Our results are about our setting: small models that read detected objects, not the paper's large
 # ones on ResNet features. Those are implemented, but have not been trained, and nothing has been run
 # on a GPU. The experiment on complexity has only some of its runs, and a far smaller model stands in
-# for MiniGPT-v2. The Multimodal Graph Network of Saqur and Narasimhan (2020) is not part of d3core yet.
+# for MiniGPT-v2.
 #
 # **The paper's results on photographs (C23 to C27) are not run.** They need
 # [these downloads](manual/photos.md): TallyQA's questions with the COCO 2014 and Visual Genome images,

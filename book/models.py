@@ -34,6 +34,7 @@
 # | `two-stream` | Two such networks that share nothing. One writes operations (`filter`) and decides the length; the other, the best parameter (`gray`) that the operation allows. |
 # | `vnmn`, `sepstem` | The `two-stream` run's programs, executed by the `-gt` run of the same data and seed. |
 # | `vlm`, `vlm-as-is` | A [pretrained vision-language model](../notebooks/vlm.ipynb), fine-tuned or not. |
+# | `mgn-fixed`, `mgn-e2e`, `mgn-captions`, `nsvqa-reinforce` | The [Multimodal Graph Network](../notebooks/mgn.ipynb), and its parser without the graphs. That parser has the sizes and recipe of `nsvqa-parser`. |
 # | `nsvqa` (Yi et al., 2018) | Its own parser (`nsvqa-parser`), trained on programs without REINFORCE, and a symbolic executor. It runs on the front end's scene graphs: detected ones with `objects`, and true ones, as in the paper, otherwise. A description that fits several objects means the first; a program that fails is wrong. |
 #
 # Decoding is greedy. With `typed`, it is held to tokens that complete a well-typed program. The

@@ -72,7 +72,8 @@ examples({"comparison": "a", "comparison-ood": "b"}, each=3)
 # comparisons of attributes and of numbers, *and* and *or*. `closure` has CLOSURE's seven (Bahdanau et
 # al., 2019), which match attributes in places where CLEVR has only spatial relations. The captions are
 # those of Saqur and Narasimhan (2020). A false one is a true one with a relation, or an attribute of
-# its subject, changed.
+# its subject, changed, and `captions` has the three kinds in equal shares. `clevr-simple` is ours, for
+# [trying D3 on CLOSURE](../notebooks/mgn.ipynb).
 
 # %% tags=["hide-input"]
 examples({"clevr": "a", "closure": "a"}, each=3)

@@ -23,6 +23,7 @@ from d3core.tools.retraining import replan
 from d3core.tools.training_benchmarks import MIX
 from d3core.vision import detector
 from d3core.world import renderer
+from d3core.world.attributes import VALUES
 
 BENCHMARKS = (
     *("generation", "detector", "speed", "learning"),
@@ -51,8 +52,8 @@ def test_no_shipped_record_is_outdated():
 
 
 def test_stored_metrics_follow_from_stored_predictions():
-    is_number = np.array([name.isdigit() for name in CLEVR.answer.names])
-    is_yes_no = np.isin(CLEVR.answer.names, ["yes", "no"])
+    groups = [["yes", "no"], list(map(str, range(11))), *VALUES.values()]
+    kinds = sum(n * np.isin(CLEVR.answer.names, names) for n, names in enumerate(groups, 1))
     evaluations = [pair for record in run_records() for pair in record["evaluations"].items()]
     assert evaluations
     for key, scores in evaluations:
@@ -66,7 +67,7 @@ def test_stored_metrics_follow_from_stored_predictions():
             continue
         ours = unpack(scores["predictions"])
         true = unpack(read_record(shipped("records") / "tests" / f"{key}.json")["answers"])
-        right_type = is_number[ours] & is_number[true] | is_yes_no[ours] & is_yes_no[true]
+        right_type = kinds[ours] == kinds[true]
         assert scores["metrics"]["accuracy"] == pytest.approx(100 * (ours == true).mean(), abs=1e-3)
         assert scores["metrics"]["wrong_type"] == pytest.approx(
             100 * (~right_type).mean(), abs=1e-3

@@ -71,4 +71,6 @@ def test_an_installed_copy_works(home, origin, tmp_path):
         for page in ("ask", "own_data"):
             script = "".join(blocks(ROOT / f"book/manual/{page}.md", "sh"))
             run("env", path, "bash", "-ec", script, cwd=tmp_path)
-        run(d3, "notebook", "own_data", "--out", "out.ipynb", cwd=tmp_path)
+        for name in ("own_data", "mgn"):
+            run(d3, "notebook", name, "--out", "out.ipynb", cwd=tmp_path)
+        run(d3, "train", "--model", "mgn-e2e", "--train", "clevr", "--scale", "smoke", cwd=tmp_path)

@@ -121,6 +121,9 @@ def test_a_long_command_runs_when_made_small(d3, line, downloads, request, monke
     if words[0] == "benchmark" and words[1] in RUN_ELSEWHERE:
         assert build_parser().parse_args(words).out.endswith(".json")
         return
+    if "real-questions" in words:
+        words += ["--models", "mgn-e2e"]
+        d3("study", "mgn", "--scale", "smoke", "--models", "mgn-e2e", "--jobs", 1)
     if "vlm" in words and words[0] == "notebook":
         words += ["-p", "backbone", request.getfixturevalue("small_vlm")]
     said = d3(*words, *SMALL.get(words[0], "").split())

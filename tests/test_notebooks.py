@@ -50,6 +50,7 @@ def test_a_stored_notebook_is_its_source_executed(source):
 def test_every_parameter_is_declared_and_passed_on(path):
     names = PARAMETERS.split() + ["generator", "typed"] * (path in ON_CLEVR)
     names += ["fraction", "base", "d3_sets", "tests"] if path in MIXING else ["mixtures", "budgets"]
+    names += ["pretraining", "finetuning"] * (path.stem == "mgn")
     declared = set(papermill.inspect_notebook(str(path)))
     assert declared == set(names) or (path.stem == "own_data" and declared > set(names))
     source = path.with_suffix(".py").read_text()
@@ -82,6 +83,14 @@ def test_other_parameters_train_and_draw_new_results(d3, path):
     assert {row["train_set"].partition("@")[2] for row in rows} == {"", "0.5"}
     assert "<svg" in html_of("out.ipynb")
     assert all(row["run"] in html_of("out.ipynb") for row in rows)
+
+
+@pytest.mark.slow
+def test_plain_papermill_trains_and_draws_every_experiment_on_mgn(d3):
+    given = {"scale": "smoke", "pretraining": "7-per-family", "runs": "elsewhere"}
+    papermill.execute_notebook(ROOT / "notebooks/mgn.ipynb", "out.ipynb", given)
+    assert "mgn-fixed, 7-per-family, 3 steps" in html_of("out.ipynb")
+    assert all(row["run"] in html_of("out.ipynb") for row in d3core.results("elsewhere"))
 
 
 def test_plain_papermill_trains_and_draws_other_mixtures(d3):

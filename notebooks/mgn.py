@@ -1,0 +1,269 @@
+# ---
+# jupyter:
+#   kernelspec:
+#     display_name: Python 3
+#     language: python
+#     name: python3
+# ---
+
+# %% [markdown]
+# # MGN: do graphs help on CLOSURE?
+#
+# CLOSURE (Bahdanau et al., 2019) asks questions that are made of CLEVR's parts, in seven
+# arrangements that CLEVR never has. The Multimodal Graph Network of Saqur and Narasimhan (2020) turns
+# the question and the scene into graphs, matches them, and gives the result to NS-VQA's parser. They
+# report that this generalises better. We train on `clevr` alone, test on `closure`, and then ask
+# whether D3 helps there, which neither paper tried.
+
+# %% tags=["parameters", "hide-input"] mystnb={"code_prompt_show": "Show the parameters"}
+scale = "book"  # smoke, book or paper
+seeds = None  # such as 0,1,2; by default those three, or only 0 at smoke scale
+models = None  # such as mgn-e2e,mac; by default the study's. The blind model is always added
+vision = (
+    None  # objects for detected scene graphs, the default below paper scale; or scene for true ones
+)
+device = "auto"
+data = None  # a CoGenT download, in place of our scenes and renders
+runs = "runs"  # searched before the shipped records; new runs are written here
+max_minutes = 15  # stop rather than train for longer than this
+steps = (
+    None  # this and the next three are by default those of the scale. MGN's steps are on programs
+)
+train_size = None
+lr = None
+batch_size = None
+pretraining = None  # the questions that come with programs: such as 4500, 50-per-family or all
+finetuning = None  # steps of REINFORCE
+backbone = (
+    None  # for other models with resnet: resnet18, resnet50, resnet101 or a .safetensors file
+)
+generator = None  # for nsvqa, such as single-stream
+typed = False  # for nsvqa: generate only well-typed programs
+fraction = 0.3  # the share of the base set that is replaced
+base = None  # a set by name, or a YAML file; by default clevr
+d3_sets = None  # the sets to mix in; by default clevr-simple
+tests = None  # by default those of the base set
+# Giving models, base, d3_sets or tests leaves out the side experiments.
+
+# %% tags=["hide-input"]
+import d3core
+from d3core.analysis.display import Gallery
+from d3core.analysis.stored import stored_benchmark
+from d3core.mgn import drawings, views
+
+study = d3core.compare_study(
+    "mgn",
+    scale=scale,
+    seeds=seeds,
+    models=models,
+    vision=vision,
+    device=device,
+    data=data,
+    runs=runs,
+    max_minutes=max_minutes,
+    steps=steps,
+    train_size=train_size,
+    lr=lr,
+    batch_size=batch_size,
+    pretraining=pretraining,
+    finetuning=finetuning,
+    backbone=backbone,
+    generator=generator,
+    typed=typed,
+    fraction=fraction,
+    base=base,
+    d3_sets=d3_sets,
+    tests=tests,
+)
+study.setting()
+
+# %% tags=["hide-input"]
+study.examples()
+
+# %% [markdown]
+# ## Three graphs
+#
+# Rules on spaCy's tokens find each *mention* of an object. In the text's graph, Gs, a mention is a
+# head (a large dot) joined to its words, and a relation or a match links two heads.
+
+# %% tags=["hide-input"]
+scenes = d3core.sample_scenes(40, objects=(4, 4))
+asked = d3core.sample_questions("closure", scenes, 14)[:1]
+question, row = asked.text(0), asked.scene_rows[0]
+Gallery([("closure", scenes, asked)])
+
+# %%
+drawings.draw(d3core.text_graph(question))
+
+# %% [markdown]
+# The scene's graph, Gt, comes from writing its objects out as phrases and parsing those. It has no
+# links: each node carries its object's position.
+
+# %%
+drawings.draw(d3core.scene_graph(scenes, row))
+
+# %% [markdown]
+# Gu is their union, here with every mention joined to every object. A pair *fits* if the object has
+# all that the mention states. All three are networkx graphs, which `networkx.write_graphml` saves.
+
+# %%
+drawings.draw(d3core.joint_graph(question, scenes, row, connect=True))
+
+# %% [markdown]
+# ## The models
+#
+# A node starts as spaCy's vector for its word, or the mean of a head's words, with the position.
+# One graph isomorphism network (Xu et al., 2019), or GIN, of two layers embeds the nodes of both graphs,
+# as $H_s$ and $H_t$. The *correspondence* and the *joint embedding* are then
+#
+# $$
+# \Phi = \operatorname{softmax}(H_s H_t^\top), \qquad g = \operatorname{mean}\, \operatorname{MLP}([H_s; \Phi H_t]).
+# $$
+#
+# The parser reads $g$ with every word, and its program runs on the scene graph. It is *pretrained* on
+# the programs of 50 questions from each family. Then REINFORCE *fine-tunes* it on the answers of
+# other questions.
+#
+# | Model | How it learns |
+# |---|---|
+# | `mgn-fixed` | The GIN first learns to give each mention's weight to the objects that fit it, and is then frozen. |
+# | `mgn-e2e` | The GIN learns with the parser throughout, from the parser's loss plus that same one. |
+# | `nsvqa-reinforce` | The same parser, programs and fine-tuning, with no graphs. |
+# | `nsvqa` | The same parser with no graphs and no fine-tuning, and a fresh program for every example. |
+#
+# In distribution they score as follows (%). A mention is *linked* if it fits exactly one object of the
+# scene graph, and $\Phi$ gives that object the most weight.
+
+# %% tags=["hide-input"]
+views.competence(study)
+
+# %% tags=["hide-input"]
+views.correspondence_question(study)
+
+# %% [markdown]
+# Each column below is the percentage of a mention's weight that goes to each object. A star marks a
+# pair that fits.
+
+# %% tags=["hide-input"]
+views.correspondence(study)
+
+# %% [markdown]
+# ## The seven families
+#
+# Bars are means over the seeds, with 95% intervals, and every panel but the first uses palette B.
+# `closure` is the mean of the seven. The diamonds are the nearest rows of MGN's Table 7.
+
+# %% tags=["hide-input"]
+views.by_family(study)
+
+# %% tags=["hide-input"]
+views.differences(study)
+
+# %% [markdown]
+# A program that fails gives no answer, and counts as wrong. *No fit answer* is the share of those and
+# of answers of the wrong type, and *with guesses* replaces each by the commonest answer of the right type.
+
+# %% tags=["hide-input"]
+views.failures(study)
+
+# %% [markdown]
+# In the default run **no model generalises to CLOSURE**. All but the blind one master CLEVR, and then
+# score below it on the seven families, and well below the paper. Only `embed_spa_mat` is answered well.
+# The two families with *or* are the worst, and on `and_mat_spa` the outcome hangs on the seed.
+#
+# Both variants of MGN are ahead of the parsers without graphs, as the paper reports, but every
+# interval holds zero. Nor does the lead come from better programs. About as few are exact, and the lead
+# all but goes once failed programs are replaced by guesses: MGN's wrong programs more often give
+# some answer. The matcher is not what fails, since it still links nearly every mention.
+#
+# ## The sample of programs
+#
+# A row gives the sample, and the steps of fine-tuning. Pretraining always takes the same number of
+# steps, so a small sample is repeated, and `all` repeats nothing. `450` is drawn at random, and is as
+# large as `5-per-family`.
+
+# %% tags=["hide-input"]
+samples = ("random-programs", "few-programs", "closure", "more-programs", "every-program")
+views.by_schooling(study, *samples)
+
+# %% [markdown]
+# In the default run, 50 programs from each family are enough to master CLEVR, and five are not. More
+# programs score higher on CLOSURE, as in the paper, but the seeds differ too much to settle that. A
+# sample taken family by family does about as well as a random one of the same size.
+#
+# ## The length of fine-tuning
+#
+# The usual sample leaves REINFORCE almost nothing to correct, so this uses the smallest.
+
+# %% tags=["hide-input"]
+views.by_schooling(study, "no-finetuning", "few-programs", "long-finetuning")
+
+# %% [markdown]
+# In the default run, longer fine-tuning helps in distribution with every seed, from answers alone.
+# The mean on CLOSURE rises with it, but stays below the blind model's.
+#
+# ## Real questions
+#
+# The stored runs, which read only our wording in training, answer the authors' own questions about
+# our renders of the real scenes (CLEVR and CLOSURE; CC BY 4.0). The CLOSURE sample has 36 questions of
+# each family. Each cell is the mean accuracy, and then each seed's.
+
+# %% tags=["hide-input"]
+views.real_questions(stored_benchmark("real-questions"))
+
+# %% [markdown]
+# The real questions tell the same story, so it is no accident of our wording: CLEVR's are nearly all
+# answered, and on CLOSURE's MGN is ahead of NS-VQA and about level with the blind model.
+#
+# ## Captions
+#
+# `mgn-captions` puts a sigmoid on $g$, and learns from true and false captions on palette A, with no
+# reference matches. `blind` is the text-only baseline. The graph-free one is `mac`, on the detected
+# objects, with somewhat more examples.
+
+# %% tags=["hide-input"]
+study.side("captions", lambda _: views.captions(study))
+
+# %% tags=["hide-input"]
+study.side("captions", views.caption_errors)
+
+# %% [markdown]
+# In the default run **we do not reproduce the near-perfect captions** of the paper. The classifier
+# beats the text-only baseline, and on one object it beats `mac`, but it falls off with each further
+# object. It notices when a mentioned object is missing, and hardly judges a relation: in our reading of
+# the paper, the GIN sees that two mentions are linked but not by which relation. On palette B it also
+# rejects many true captions, which is why it is near-perfect on one object only with palette A.
+#
+# ## Does D3 help on CLOSURE?
+#
+# `clevr-simple` has CLEVR's commonest forms, with at most one relation or match, and none of CLOSURE's.
+# It takes its share of the questions and of the programs. These are the gains in points, with 95%
+# intervals.
+
+# %% tags=["hide-input"]
+views.d3_gains(study)
+
+# %% [markdown]
+# And with the D3 paper's own simple set:
+
+# %% tags=["hide-input"]
+study.side("one-hop", lambda side: side.gains())
+
+# %% [markdown]
+# In the default run we cannot say that it does. Each model that sees is a little higher with D3, on
+# the real questions too, but every interval for `closure` holds zero, and most of the rise is in
+# `and_mat_spa`, where the seeds differ most. That fits what D3 offers. It shows familiar words in new
+# combinations, and CLOSURE needs a familiar phrase in a new *place*, which no simple question has.
+#
+# ## Run it yourself
+#
+# `d3 study mgn --runs runs` remakes every run below, in about two core-hours on an old processor, and
+# the [manual](../book/manual/development.md) has the command for the real questions. To see how few of
+# CLOSURE's own questions it takes to teach the seven families:
+#
+# ```sh
+# d3 notebook mgn -p models mgn-e2e -p d3_sets closure -p fraction 0.02 -p seeds 0 -p vision scene --out few-shot.ipynb
+# ```
+
+# %% tags=["hide-cell"]
+study.provenance()
