@@ -46,5 +46,8 @@ ledger.measured(rows, "contradicted")
 #   number of contrasts.
 # - **The pretrained model learnt little** from its [few questions](../notebooks/vlm.ipynb), so C21 and
 #   C22 are hardly tested.
+# - **No model generalises to CLOSURE**, and MGN's captions hardly judge a relation. The paper leaves
+#   [much of that model](departures.md) open, so [our result](../notebooks/mgn.ipynb) is about one
+#   reading of it.
 # - **Photographs are barely tested.** No model that sees was trained on TallyQA or GQA.
 # - **No GPU or cluster was used.** That code is tested only with stand-ins.
