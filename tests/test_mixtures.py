@@ -22,7 +22,7 @@ YES, NO = (CLEVR.answer.numbers[answer] for answer in ("yes", "no"))
 def write_run(model, parts, budget, seed, score, on_a=None, **settings):
     """A run whose four tests of 100 questions average `score` on palette B, and that is blind."""
     sheet = {"scene_rows": np.arange(100), "answers": np.full(100, YES)}
-    sheet |= {"programs": np.ones(100), "redundant": np.zeros(100)}
+    sheet |= {"programs": np.ones(100), "redundant": np.zeros(100), "families": np.zeros(100)}
     write_record("runs/tests/t.json", {key: pack(values) for key, values in sheet.items()})
     run = d3core.plan_run(model, mixture(parts), seed=seed, train_size=budget, **settings)
     scores = {}

@@ -109,7 +109,7 @@ class PhotoComparison:
         paper = {
             (c.model, c.sides[0].train, c.test): c.paper
             for c in contrasts()
-            if c.sides and c.sides[0].train.startswith(f"{c.sides[1].train}+")
+            if c.sides[1:] and c.sides[0].train.startswith(f"{c.sides[1].train}+")
         }
         lines = list(self._changes("accuracy"))
         for line in lines:
