@@ -15,7 +15,7 @@ def bars(points: pd.DataFrame, panels: Sequence[str], mixes: Sequence[str]) -> F
     seed is the paper's, and is a diamond."""
     systems = list(dict.fromkeys(points["system"]))
     shared = alt.Chart().encode(
-        y=alt.Y("system:N", title=None, sort=systems, scale=alt.Scale(domain=systems)),
+        y=alt.Y("system:N", title=None, sort=systems).scale(domain=systems).axis(labelLimit=320),
         yOffset=alt.YOffset("training:N", sort=list(mixes)),
     )
     key, legend = alt.Legend(orient="top", labelLimit=320, columns=2), alt.Legend(orient="bottom")
