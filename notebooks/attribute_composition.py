@@ -35,6 +35,7 @@ base = None  # a set by name, or a YAML file; by default two-attributes
 d3_sets = None  # the sets to mix in; by default 0-hop
 tests = None  # by default those of the base set
 # Giving models, base, d3_sets or tests leaves out the side experiments on other sets.
+# That on front ends also needs book scale, and no vision.
 
 # %% tags=["hide-input"]
 from d3core import compare_study
@@ -107,6 +108,23 @@ study.gains()
 study.wrong_types()
 
 # %% [markdown]
+# ## What the front end changes
+#
+# The detector hands a model separate objects, and was taught the attributes on every palette. The
+# paper's models get a grid of ImageNet features, and must learn to see from the questions alone. Here
+# are FiLM and MAC both ways, with the first seed; the grid is ResNet-18's, and their
+# [grid forms](../book/models.ipynb) are small. A column is a test and its palette.
+
+# %% tags=["hide-input"]
+study.side("resnet", lambda side: breakdowns.by_front_end(study, side))
+
+# %% [markdown]
+# In the default run D3 helps both models on the grid too, but by less, and with one seed there is no
+# interval. The palette matters far more there: both lose much of their accuracy on palette B, even on
+# the questions that they were trained on, where the detector's models lose little once they have D3.
+# So the detector spares a model part of the paper's problem, that of seeing a known colour on a new
+# shape.
+#
 # ## The other reading of the bias
 #
 # The paper's text gives existence questions colour and shape, where its code has material and shape.

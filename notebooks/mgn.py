@@ -117,7 +117,10 @@ drawings.draw(d3core.joint_graph(question, scenes, row, connect=True))
 # as $H_s$ and $H_t$. The *correspondence* and the *joint embedding* are then
 #
 # $$
-# \Phi = \operatorname{softmax}(H_s H_t^\top), \qquad g = \operatorname{mean}\, \operatorname{MLP}([H_s; \Phi H_t]).
+# \begin{aligned}
+# \Phi &= \operatorname{softmax}(H_s H_t^\top), \\
+# g &= \operatorname{mean}\, \operatorname{MLP}([H_s; \Phi H_t]).
+# \end{aligned}
 # $$
 #
 # The parser reads $g$ with every word, and its program runs on the scene graph. It is *pretrained* on
@@ -223,6 +226,9 @@ views.real_questions(stored_benchmark("real-questions"))
 
 # %% tags=["hide-input"]
 study.side("captions", lambda _: views.captions(study))
+
+# %% [markdown]
+# Each kind of caption, with its share of the test and the classifier's accuracy on it (%):
 
 # %% tags=["hide-input"]
 study.side("captions", views.caption_errors)

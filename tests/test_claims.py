@@ -10,6 +10,7 @@ import d3core
 from d3core.analysis.contrasts import contrasts
 from d3core.analysis.divergence import divergence
 from d3core.analysis.effects import Estimate, Interval, jackknife
+from d3core.analysis.ledger import measured
 from d3core.analysis.marking import Marker
 from d3core.analysis.shortcuts import split_gain
 from d3core.analysis.verdicts import verdict
@@ -98,6 +99,18 @@ def test_runs_of_different_recipes_are_never_set_against_each_other(d3):
     assert (row[0], row[6]) == ("1-Hop Full vs base (steps=7 train_size=99)", "10.0")
     Path("runs/tests/t.json").unlink()
     d3.refuses("claims", "--runs", "runs", naming=["t.json", "missing"])
+
+
+def test_the_books_ledger_tells_front_ends_apart(d3):
+    write_pair("mac", [50])
+    write_pair("mac", [20], vision="resnet")
+    write_pair("film", [80])
+    frame = measured(d3core.claims("runs")).frame
+    assert set(frame[frame["claim"] == "C3"][["model", "ours"]].itertuples(index=False)) == {
+        ("mac (objects)", "50.0"),
+        ("mac (resnet)", "20.0"),
+        ("film", "80.0"),
+    }
 
 
 def test_a_way_of_training_is_set_against_the_run_that_differs_in_it_alone(d3):

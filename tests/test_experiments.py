@@ -56,6 +56,31 @@ def test_a_fraction_reaches_every_experiment_but_the_one_on_fractions():
     assert shares["fractions"] >= {"", "0.3", "0.9"}
 
 
+@pytest.mark.parametrize(
+    ("given", "eyes"),
+    [
+        ({}, {"objects", "resnet"}),
+        ({"vision": "scene"}, {"scene"}),
+        ({"scale": "smoke"}, {"objects"}),
+        ({"models": "mac"}, {"objects"}),
+    ],
+)
+def test_only_the_default_study_tries_another_front_end(given, eyes):
+    study = d3core.plan_study("attribute_composition", device="cpu", **given)
+    assert {run.vision for run in study.runs} - {"none"} == eyes
+
+
+def test_front_ends_are_compared_with_the_same_seed():
+    study = stored("attribute_composition")
+    frame = breakdowns.by_front_end(study, study.sides["resnet"]).frame
+    assert len(frame) == 10
+    for model, vision, label, *figures in frame[frame["model"] != "blind"].to_numpy():
+        mix = PAIRS if label == "base" else PAIRS_D3
+        name = d3core.plan_run(model, mix, vision=vision, seed=0, device="cpu").name
+        record = load(shipped("records") / f"{name}.json")
+        assert figures[3] == pytest.approx(100 * hits(study, record, f"{PAIRS}-ood").mean())
+
+
 def test_ways_of_training_follow_the_users_models_and_sets():
     plan = planned("design_choices", models="mac,gpt2", base="comparison", steps=10)
     both, mix = ["comparison", "comparison+0-hop@0.3"], "comparison+0-hop@0.3"

@@ -10,6 +10,7 @@ from conftest import ROOT
 
 import d3core
 from d3core.analysis.paper import paper_accuracy
+from d3core.models import GENERATORS
 
 PAGES = sorted([*ROOT.glob("notebooks/*.py"), *ROOT.glob("book/*.py")])
 EXPERIMENTS = sorted(ROOT.glob("notebooks/*.ipynb"))
@@ -24,6 +25,12 @@ def html_of(path):
     return "".join(
         o.get("data", {}).get("text/html", "") for c in cells for o in c.get("outputs", [])
     )
+
+
+def unlisted(rows):
+    """The models with a run that the notebook does not name. A pipeline stands for its parts."""
+    shown = html_of("out.ipynb")
+    return {row["model"] for row in rows if row["run"] not in shown}
 
 
 @pytest.mark.parametrize("source", PAGES, ids=lambda path: path.stem)
@@ -90,7 +97,25 @@ def test_plain_papermill_trains_and_draws_every_experiment_on_mgn(d3):
     given = {"scale": "smoke", "pretraining": "7-per-family", "runs": "elsewhere"}
     papermill.execute_notebook(ROOT / "notebooks/mgn.ipynb", "out.ipynb", given)
     assert "mgn-fixed, 7-per-family, 3 steps" in html_of("out.ipynb")
-    assert all(row["run"] in html_of("out.ipynb") for row in d3core.results("elsewhere"))
+    assert unlisted(d3core.results("elsewhere")) == {"nsvqa-parser"}
+
+
+@pytest.mark.slow
+@pytest.mark.parametrize("path", [p for p in ON_CLEVR if p.stem != "mgn"], ids=lambda p: p.stem)
+def test_plain_papermill_trains_and_draws_a_users_own_bias(d3, path, request):
+    Path("own.yaml").write_text("hops: 1\nfamilies: [{relations: [left, right]}]")
+    given = {"scale": "smoke", "runs": "elsewhere"}
+    if path in MIXING:
+        given |= {"base": "own.yaml", "fraction": 0.5}
+    else:
+        given["mixtures"] = "2:2:2,own.yaml+0-hop-a@0.5"
+    if path.stem == "vlm":
+        given["backbone"] = str(request.getfixturevalue("small_vlm"))
+    papermill.execute_notebook(path, "out.ipynb", given)
+    rows = d3core.results("elsewhere")
+    assert any(re.fullmatch(r"own\+.*@0\.5", row["train_set"]) for row in rows)
+    assert "<svg" in html_of("out.ipynb")
+    assert unlisted(rows) <= set(GENERATORS)
 
 
 def test_plain_papermill_trains_and_draws_other_mixtures(d3):

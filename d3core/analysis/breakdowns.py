@@ -1,4 +1,4 @@
-"""A comparison's scores by kind of question, and its generators' programs."""
+"""A comparison's scores by kind of question and by front end, and its generators' programs."""
 
 from collections.abc import Mapping, Sequence
 from itertools import product
@@ -49,6 +49,22 @@ def by_value(study: Comparison) -> Table:
     kinds = {token[:-1].partition("[")[2]: [token] for token in tokens}
     frame = _accuracy(study, "0-hop", kinds, "value").frame
     return Table(frame[frame["model"] != "blind"])
+
+
+def by_front_end(study: Comparison, other: Comparison) -> Table:
+    """The runs of `other`, each below that of `study` with the same model, mix and seed."""
+    rows = pd.concat([study.rows, other.rows]).drop_duplicates()
+    rows = rows[(rows["metric"] == "accuracy") & rows["seed"].isin(other.rows["seed"])]
+    means = rows.groupby(["model", "vision", "train_set", "test_set", "palette"])["value"].mean()
+    base, first = other.base.name, next(iter(other.tests))
+    columns = [(base, "a"), (base, "b"), (first, "a"), *((test, "b") for test in other.tests)]
+    lines = [
+        {"model": model, "front end": vision, "trained on": other.label(mix)}
+        | {f"{test}, {p.upper()}": means[model, vision, mix, test, p] for test, p in columns}
+        for model in other.models
+        for vision, mix in product(rows[rows["model"] == model]["vision"].unique(), other.mixes)
+    ]
+    return Table(pd.DataFrame(lines))
 
 
 def exact_programs(study: Comparison) -> Table:

@@ -42,7 +42,7 @@ class Comparison:
         """A view of a side experiment, or a sentence if the study's arguments left it out."""
         if name in self.sides:
             return view(self.sides[name])
-        return prose("*The models or sets chosen for this run leave this experiment out.*")
+        return prose("*The parameters of this run leave this experiment out.*")
 
     def label(self, mix: str) -> str:
         """A mix in short: `base`, or what is mixed into it."""
@@ -180,7 +180,7 @@ class Comparison:
                 | {"95% interval": "" if low is None else f"{low:z.1f} to {high:z.1f}"}
                 | {"paper's gain": theirs[1] - theirs[0]}
             )
-        return Table(pd.DataFrame(lines))
+        return Table(pd.DataFrame(lines).dropna(axis=1, how="all"))
 
     def wrong_types(self) -> Table:
         """The share of answers of the wrong type on each test set, with palette B."""

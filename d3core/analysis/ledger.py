@@ -35,15 +35,20 @@ def unconfirmed(rows: Rows) -> Table:
 
 
 def measured(rows: Rows, verdict: str = "") -> Table:
-    """Each row that has an effect, or each with this `verdict`, beside the blind model's."""
+    """Each row that has an effect, or each with this `verdict`, beside the blind model's. A model
+    that was run with several front ends has its row's in brackets."""
 
     def case(row: dict[str, Any]) -> tuple[str, ...]:
         return tuple(row[key] for key in ("claim", "contrast", "test_set", "scale"))
 
+    def model(row: dict[str, Any]) -> str:
+        eyes = {other["vision"] for other in rows if other["model"] == row["model"]} - {""}
+        return f"{row['model']} ({row['vision']})" if len(eyes) > 1 else row["model"]
+
     blind = {case(row): row["effect"] for row in rows if row["model"] == "blind"}
     lines = [
         {"claim": row["claim"], "contrast": row["contrast"], "test": row["test_set"]}
-        | {"model": row["model"], "paper": row["paper_effect"], "ours": str(_interval(row))}
+        | {"model": model(row), "paper": row["paper_effect"], "ours": str(_interval(row))}
         | {"blind": blind.get(case(row)), "seeds": row["seeds"], "verdict": row["verdict"]}
         for row in rows
         if row["seeds"] and row["model"] != "blind" and verdict in ("", row["verdict"])

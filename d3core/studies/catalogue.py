@@ -45,6 +45,7 @@ class _Experiment:
     seeds: Listed = None
     pretraining: str | int | None = None
     share_of_finetuning: int = 1
+    vision: str | None = None
 
     def runs(self, given_seeds: Listed, **settings: Any) -> Iterator[Run]:
         seeds = parse_seeds(as_list(given_seeds) or self.seeds, settings["scale"])
@@ -57,7 +58,7 @@ class _Experiment:
             raise InputError(f"{costly[0]} is too slow for this study's data; its study is vlm")
         if models and models[0] not in GENERATORS:
             models.append("blind")
-        own = {key: getattr(self, key) for key in ("curriculum", "few", "pretraining")}
+        own = {key: getattr(self, key) for key in ("curriculum", "few", "pretraining", "vision")}
         settings |= {key: value for key, value in own.items() if value}
         if self.share_of_finetuning != 1:
             usual = plan_run(models[0], self.base, **settings).stages[-1]
@@ -118,9 +119,10 @@ def plan_study(
     """Each model on the base set and on each D3 mix, for each seed, always with the blind model.
 
     A study's side experiments on other sets or models are left out if any of `models`, `base`,
-    `d3_sets` and `tests` is given. `seeds` lists the seeds themselves: by default 0, 1 and 2, or
-    only 0 at smoke scale and in `vlm`. `settings` are those of `plan_run`. Without `data`,
-    `tallyqa` and `gqa` plan the shipped runs on samples, which need no images.
+    `d3_sets` and `tests` is given. One with another front end also needs book scale, and no
+    `vision`. `seeds` lists the seeds themselves: by default 0, 1 and 2, or only 0 at smoke scale,
+    in `vlm` and in the costlier side experiments. `settings` are those of `plan_run`. Without
+    `data`, `tallyqa` and `gqa` plan the shipped runs on samples, which need no images.
     `complexity_distribution` takes `mixtures` and `budgets` in place of `base`, `d3_sets` and
     `fraction`.
     """
@@ -148,10 +150,10 @@ def plan_study(
     given = {"base": base, "d3_sets": as_list(d3_sets), "models": as_list(models)}
     chosen: dict[str, Any] = {key: value for key, value in given.items() if value}
     main = _Experiment(**usual | chosen, fractions=[fraction])
+    taken = {*given, "fractions"} if chosen or as_list(tests) else set()
+    taken |= {"vision"} if settings.get("vision") or scale != "book" else set()
     wanted = {first: main} | {
-        label: replace(main, **side)
-        for label, side in sides
-        if not ((chosen or as_list(tests)) and side.keys() & {*given, "fractions"})
+        label: replace(main, **side) for label, side in sides if not side.keys() & taken
     }
     experiments = {
         label: runs

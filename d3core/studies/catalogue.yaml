@@ -2,6 +2,7 @@
 #
 # The first is the main one, which a user's arguments change. Another takes from it whatever it
 # does not declare. One that declares models, sets or fractions belongs only to the default study.
+# One that declares `vision` belongs only to book scale, and to its usual front end.
 # `curriculum`, `share_of_steps`, `on_programs`, `few`, `pretraining` and `share_of_finetuning`
 # change how the same models are trained.
 
@@ -12,6 +13,7 @@ attribute_composition:
     models: [film, mac, vnmn-gt, sepstem-gt, vnmn]
   comparisons: {base: comparison}
   colour-and-shape: {base: two-attributes-cs, models: [mac]}
+  resnet: {models: [film, mac], vision: resnet, seeds: [0]}
   pair-programs: {models: &generators [single-stream, two-stream]}
   comparison-programs: {base: comparison, models: *generators}
 
