@@ -10,8 +10,9 @@
 # # Environment and compute
 #
 # Each stored run used one CPU core. The tables add up the seconds in the records, for preparing data
-# and for training. They leave out scoring, the detector's training, benchmarks, and trial runs that
-# were not kept. A run that serves several studies counts in each, but once in the total.
+# and for training. These are by the clock, and some runs shared their core, so they err on the high
+# side. They leave out scoring, the detector's training, benchmarks, and trial runs that were not
+# kept. A run that serves several studies counts in each, but once in the total.
 
 # %% tags=["hide-input"]
 from d3core.analysis.compute import by_environment, by_study
