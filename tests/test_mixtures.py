@@ -113,6 +113,8 @@ def test_the_claims_against_figures_worked_out_on_paper(d3):
         (15, 1, "inconclusive"),
         (20, 2, "reproduced"),
     ]
+    against_itself = [r for r in rows if (r["claim"], r["model"], r["seeds"]) == ("C34", "vnmn", 2)]
+    assert {(r["effect"], r["verdict"]) for r in against_itself} == {(0, "inconclusive")}
 
 
 def test_the_best_mixture_is_chosen_on_palette_a_and_on_shared_seeds(d3):

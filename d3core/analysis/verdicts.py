@@ -148,17 +148,18 @@ def _measure_mixtures(
     contrast: Contrast, surveys: dict[str, list[tuple[Record, Survey]]]
 ) -> Iterator[dict[str, Any]]:
     """Rows for each setting in which its models were run. These claims are about learning from
-    little data, so a run need not see."""
+    little data, so a run need not see. Where the best mixture is also the other side, runs are set
+    against themselves, which settles nothing."""
     if not contrast.across:
         return
     models = list(dict.fromkeys(m for s in contrast.across for m in (s.model, s.less) if m))
-    competent = contrast.model != "blind"
     for found in product(*(surveys.get(model, []) for model in models)):
         runs, its = zip(*found, strict=True)
         if len({_conditions(run, _PLACE) for run in runs}) == 1:
             for note, effect in effects(contrast, dict(zip(models, its, strict=True))):
                 notes = f"{note} {_departures(runs[0], size=False)}".strip()
-                yield _judged(contrast, notes, runs[0], effect.interval(), competent)
+                telling = contrast.model != "blind" and any(map(np.any, effect.by_seed.values()))
+                yield _judged(contrast, notes, runs[0], effect.interval(), telling)
 
 
 def _blind(contrast: Contrast) -> Contrast:
