@@ -70,8 +70,9 @@ ledger.overview(rows)
 # [pretrained model](../notebooks/vlm.ipynb). C28 to C35 use the score and budgets of
 # the [complexity experiment](../notebooks/complexity_distribution.ipynb). They have a row across all the
 # mixtures that were run, and another if only some have several seeds. "Best" is the best of a row's
-# mixtures, so where that is also the other side, the effect is exactly zero. In C44 to C47, the paper's
-# effect is between its nearest settings, which had other amounts of training, or against other systems.
+# mixtures, so where that is also the other side, the effect is exactly zero and the row is inconclusive.
+# In C44 to C47, the paper's effect is between its nearest settings, which had other amounts of training,
+# or against other systems.
 
 # %% tags=["hide-input"]
 ledger.measured(rows)

@@ -79,8 +79,7 @@ study.setting()
 #
 # Our results are about our setting: small models that read detected objects, not the paper's large
 # ones on ResNet features. Those are implemented, but have not been trained, and nothing has been run
-# on a GPU. The experiment on complexity has only some of its runs, and a far smaller model stands in
-# for MiniGPT-v2.
+# on a GPU. A far smaller model stands in for MiniGPT-v2.
 #
 # **The paper's results on photographs (C23 to C27) are not run.** They need
 # [these downloads](manual/photos.md): TallyQA's questions with the COCO 2014 and Visual Genome images,

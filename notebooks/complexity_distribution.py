@@ -17,7 +17,7 @@
 
 # %% tags=["parameters", "hide-input"] mystnb={"code_prompt_show": "Show the parameters"}
 scale = "book"  # smoke, book or paper
-seeds = 0  # such as 0,1,2
+seeds = None  # such as 0,1,2; by default those three, or only 0 at smoke scale
 models = None  # such as mac,film; by default the study's. The blind model is always added
 vision = None  # objects, scene or resnet; by default objects, or resnet at paper scale
 device = "auto"
@@ -31,7 +31,7 @@ batch_size = None
 backbone = None  # for resnet: resnet18, resnet50, resnet101 or a .safetensors file
 generator = None  # for models that run generated programs, such as single-stream
 typed = False  # generate only well-typed programs
-mixtures = "4:2:0,2:2:2,0:2:4"  # or any mixes; "" gives the authors' ten
+mixtures = None  # such as 4:2:0,2:2:2, or any mixes; by default the authors' ten
 budgets = None  # numbers of questions, such as 10000,60000, in place of train_size
 # Giving mixtures or budgets leaves out the growth curve.
 
@@ -61,10 +61,10 @@ study = compare_study(
 study.setting()
 
 # %% [markdown]
-# **The stored runs are only part of this experiment**: one seed, on some of the ten mixtures that the
-# authors released. So they settle no claim. The paper's budgets are 100,000 and 600,000, and at the
-# smaller it has three more mixtures, which it gives only as a picture. A model takes the same steps on
-# every mixture and budget, so a smaller budget is repeated more often.
+# By default we train the ten mixtures that the authors released: the three named above with every
+# seed, and the rest with the first. The paper's budgets are 100,000 and 600,000, and at the smaller it
+# has three more mixtures, which it gives only as a picture. A model takes the same steps on every
+# mixture and budget, so a smaller budget is repeated more often.
 #
 # Our budgets are smaller, because our models need less data. We first tried 50,000 and 300,000, and
 # MAC did about as well in distribution on both, so neither was little data. We then took the smaller
@@ -107,34 +107,40 @@ study.scores()
 study.summary()
 
 # %% [markdown]
-# In the default run the two budgets order the models as in the paper: with little data Vector-NMN
-# is well ahead of MAC, and with six times as much MAC has caught up. The rest differs. MAC depends
-# on the mixture most at the large budget, not the small one, and there the simplest mixture is the
-# worst for every model, where the paper has it near the best.
+# In the default run the two budgets order the models much as in the paper: with little data Vector-NMN
+# is clearly ahead of MAC, and with six times as much MAC has caught up. MAC leads across all ten
+# mixtures, but that is one seed, and on the three with more seeds the two are level. The rest differs.
+# MAC depends on the mixture most at the large budget, not the small one. There the simplest mixture is
+# clearly below the best, where the paper has the two close. On the first seed, each model's best
+# mixture there holds all three kinds of question, with few of the simplest.
 #
-# Two things limit this test. At the small budget no model learns 2-Hop A, and MAC is near the blind
-# model on it, so the scores mostly reflect 0-Hop. And on equal thirds our short training leaves
-# Vector-NMN near the blind model on 2-Hop A at either budget, so its scores there reflect the steps
-# that it was given, and not only its data.
+# Three things limit this test. At the small budget no model learns 2-Hop A, and MAC is near the blind
+# model on it. At the large one, our short training leaves Vector-NMN far from mastering 2-Hop A wherever
+# that is a third of the mixture or less, so its scores reflect the steps that it was given, and not
+# only its data. And three of the four tests have two or three hops, so the score favours mixtures that
+# hold 2-Hop A, even for the blind model.
 #
 # ## More data
 #
 # The paper grows its best small mixture, and finds little gain beyond its large budget. We grow equal
-# thirds, a choice made before any run, with the first seed. The stored runs do not include this; it
-# is drawn when `mixtures` and `budgets` are both empty.
+# thirds, a choice made before any run, with the first seed.
 
 # %% tags=["hide-input"]
 study.growth()
 
 # %% [markdown]
+# In the default run the curves flatten, as in the paper, and sooner. MAC makes its whole gain between
+# the two smallest budgets, and beyond them its score wanders. Vector-NMN gains little at any size, and
+# never masters 2-Hop A. All budgets have the same steps, so this does not show what more data would
+# give with longer training.
+#
 # ## Run it yourself
 #
-# `d3 study complexity_distribution --runs runs` makes the runs below and the rest of the experiment:
-# all ten mixtures, three seeds on the three named at the top, and the growth curve. No released mixture
-# is one set alone. To see what 1-Hop Full does by itself:
+# `d3 study complexity_distribution --runs runs` remakes every run below. No released mixture is one
+# set alone. To see what 1-Hop Full does by itself:
 #
 # ```sh
-# d3 notebook complexity_distribution -p mixtures 0:6:0,2:2:2 -p models vnmn-gt --out pure.ipynb
+# d3 notebook complexity_distribution -p mixtures 0:6:0,2:2:2 -p models vnmn-gt -p seeds 0 --out pure.ipynb
 # ```
 
 # %% tags=["hide-cell"]

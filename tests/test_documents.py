@@ -32,7 +32,7 @@ BENCHMARKS = (
 README = " ".join((ROOT / "README.md").read_text().split())
 
 
-@pytest.mark.parametrize("name", studies())
+@pytest.mark.parametrize("name", [*studies(), "complexity_distribution"])
 def test_the_shipped_records_are_of_todays_code(name):
     study = d3core.plan_study(name, device="cpu")
     assert missing_runs(study, shipped("records")) == []
