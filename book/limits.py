@@ -40,8 +40,10 @@ ledger.measured(rows, "contradicted")
 # - **Seeing is easier than in the paper.** The detector was taught CLEVR's attributes and hands over
 #   separate objects. Nothing was trained at paper scale.
 # - **Training is short.** Some runs stop before they master their own training set, so part of a
-#   gain can be faster learning. Each chapter shows accuracy in distribution first.
-# - **Part of the gain needs no picture.** [Shortcuts](../notebooks/shortcuts.ipynb) says how much.
+#   gain can be faster learning. None masters two hops with 90% replaced, which weakens our test of
+#   C18. Each chapter shows accuracy in distribution first.
+# - **Part of the gain needs no picture.** [Shortcuts](../notebooks/shortcuts.ipynb) says how much. For
+#   our one small MAC on ResNet features, it is [nearly all](../notebooks/length.ipynb).
 # - **Intervals leave things out**: the luck of the training scenes, which all seeds share, and the
 #   number of contrasts.
 # - **The pretrained model learnt little** from its [few questions](../notebooks/vlm.ipynb), so C21 and

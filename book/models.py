@@ -62,8 +62,8 @@ competence_table(runs, answering)
 competence_table(runs, ["single-stream", "two-stream", "nsvqa-parser"], "program_accuracy")
 
 # %% [markdown]
-# The grid forms on ResNet-18 features, on `two-attributes`. They have not been trained on the hop
-# sets, and the other grid forms only on the small sets of the tests.
+# The grid forms on ResNet-18 features, on `two-attributes`. Beyond these and MAC's above, grid forms
+# have been trained only on the small sets of the tests.
 
 # %% tags=["hide-input"]
 simple = in_distribution("two-attributes", "two-attributes+0-hop@0.3")

@@ -17,7 +17,7 @@
 
 # %% tags=["parameters", "hide-input"] mystnb={"code_prompt_show": "Show the parameters"}
 scale = "book"  # smoke, book or paper
-seeds = None  # such as 0,1,2; by default those three, or only 0 at smoke scale
+seeds = None  # such as 0,1,2; by default those, or only 0 at smoke scale and where the text says
 models = None  # such as mac,film; by default the study's. The blind model is always added
 vision = None  # objects, scene or resnet; by default objects, or resnet at paper scale
 device = "auto"
@@ -36,10 +36,12 @@ base = None  # a set by name, or a YAML file; by default 2-hop-a
 d3_sets = None  # the sets to mix in; by default 1-hop-full
 tests = None  # by default those of the base set
 # Giving models, base, d3_sets or tests leaves out the side experiments on other sets.
+# That on front ends also needs book scale, and no vision.
 
 # %% tags=["hide-input"]
 from d3core import compare_study
-from d3core.analysis import mixes
+from d3core.analysis import breakdowns, mixes
+from d3core.analysis.shortcuts import Shortcuts
 
 study = compare_study(
     "length",
@@ -125,16 +127,20 @@ study.wrong_types()
 # and is no shorter than the base set, to tell *diverse* from *simple*.
 #
 # A cell is the mean accuracy on palette B, with the paper's in brackets where it prints one. A star
-# marks a test whose length was seen in training. A model has only the rows that were run.
+# marks a test whose length was seen in training. A dagger marks the first seed alone, and such a cell's
+# colour is its gain over that seed's base run.
 
 # %% tags=["hide-input"]
 mixes.heat_map(study)
 
 # %% [markdown]
-# In the default run, new combinations need diversity, not shortness. Take MAC, `vnmn-gt` and NS-VQA
-# on 2-Hop OOD. 1-Hop A gives none of them a clear gain. 1-Hop B clearly helps MAC alone, and 1-Hop
-# Full helps all three. 2-Hop Full helps at least as much on average, but it holds questions of the
-# test's own kind: it shows how near the short questions come to training on the real thing.
+# In the default run, new combinations need diversity, not shortness. Take the four models that see
+# and have three seeds throughout, on 2-Hop OOD. 1-Hop A gives none of them a clear gain. 1-Hop B
+# clearly helps MAC alone, and 1-Hop Full helps all four. For the models with one seed, too, it helps
+# most of the three and 1-Hop A least. 2-Hop Full helps about as much or more, but it holds questions of the test's own
+# kind: it shows how near the short questions come to training on the real thing. 3-Hop Full does about
+# as well without holding any.
+#
 # Shortness has its uses elsewhere. It is the one-hop sets that give the clear gains on 0-Hop, and
 # MAC masters its base set with 1-Hop Full but not with 2-Hop Full. Seeds differ widely, so most of
 # the finer [contrasts](../book/claims.ipynb) are inconclusive.
@@ -148,9 +154,41 @@ mixes.heat_map(study)
 study.side("fractions", mixes.fraction_curve)
 
 # %% [markdown]
-# In the default run, 10% already gives most of the gain of 30% on new combinations, and 90% loses
-# nearly all of it. That agrees with the paper, but mind the first panel: with so few two-hop
-# questions, our short training does not learn even the base set.
+# In the default run, 10% already gives most of the gain of 30% on new combinations. From 50% the gain
+# falls away, and so does the first panel: with fewer two-hop questions, our short training seldom
+# learns even the base set.
+#
+# Here is 30% against 90% for each model that the paper tried, with the difference's 95% interval.
+
+# %% tags=["hide-input"]
+study.side("ninety", mixes.two_fractions)
+
+# %% [markdown]
+# In the default run 30% has the higher mean for every model. That agrees with the paper for MAC and
+# Vector-NMN, and contradicts it for FiLM and SepStem. But at 90% none of our models gets far in
+# distribution either, so this may say more about short training than about the models.
+#
+# ## What does the front end change?
+#
+# Here is MAC with the first seed, on detected objects and in its small
+# [grid form](../book/models.ipynb) on ResNet-18 features, which is nearer to what the paper's models
+# see. A column is a test and its palette.
+
+# %% tags=["hide-input"]
+study.side("resnet", lambda side: breakdowns.by_front_end(study, side))
+
+# %% [markdown]
+# The grid form's gain, split as in [Shortcuts](shortcuts.ipynb):
+
+# %% tags=["hide-input"]
+study.side("resnet", lambda side: Shortcuts(side).parts())
+
+# %% [markdown]
+# In the default run the grid form gains on new combinations too, and by a similar amount to the
+# paper's MAC. **But hardly any of that gain needs the picture.** In its short training this form gets
+# only a little beyond the blind model in distribution, and what D3 teaches it is to answer with the
+# right type. So a gain near the paper's can arise in a model that barely sees. This is one seed of a
+# small model, and says nothing of what the paper's own learnt.
 #
 # ## The same questions, under each training set
 #
@@ -163,11 +201,11 @@ mixes.answers(study.sides.get("sets", study))
 # %% [markdown]
 # ## Run it yourself
 #
-# `d3 study length --runs runs` remakes every run below. To see whether FiLM too gains from diverse
-# questions that are no shorter:
+# `d3 study length --runs runs` remakes every run below. To see whether questions with no hop at all
+# can do the work of those with one:
 #
 # ```sh
-# d3 notebook length -p d3_sets 2-hop-full -p models film -p seeds 0 --out two-hop-full.ipynb
+# d3 notebook length -p d3_sets 0-hop -p models mac -p seeds 0 --out no-hops.ipynb
 # ```
 
 # %% tags=["hide-cell"]

@@ -36,6 +36,11 @@ def stored(name):
     return d3core.compare_study(name, runs=shipped("records"), max_minutes=0)
 
 
+def first_seed(model, mix, **settings):
+    name = d3core.plan_run(model, mix, seed=0, device="cpu", **settings).name
+    return load(shipped("records") / f"{name}.json")
+
+
 def hits(study, record, test):
     """Marked against questions generated afresh, not against the stored test."""
     exam = study.exam(test)
@@ -49,11 +54,11 @@ def test_choosing_models_or_sets_asks_for_that_grid_alone(given):
     assert list(planned("length", **given)) == ["headline"]
 
 
-def test_a_fraction_reaches_every_experiment_but_the_one_on_fractions():
+def test_a_fraction_reaches_every_experiment_but_those_on_fractions():
     plan = planned("length", fraction=0.5)
     shares = {label: {mix.partition("@")[2] for _, mix, _ in runs} for label, runs in plan.items()}
-    assert shares["headline"] == shares["sets"] == {"", "0.5"}
-    assert shares["fractions"] >= {"", "0.3", "0.9"}
+    assert shares["headline"] == shares["sets"] == shares["other-models"] == {"", "0.5"}
+    assert shares["fractions"] > shares["ninety"] == {"", "0.3", "0.9"}
 
 
 @pytest.mark.parametrize(
@@ -65,8 +70,9 @@ def test_a_fraction_reaches_every_experiment_but_the_one_on_fractions():
         ({"models": "mac"}, {"objects"}),
     ],
 )
-def test_only_the_default_study_tries_another_front_end(given, eyes):
-    study = d3core.plan_study("attribute_composition", device="cpu", **given)
+@pytest.mark.parametrize("name", ["attribute_composition", "length"])
+def test_only_the_default_study_tries_another_front_end(name, given, eyes):
+    study = d3core.plan_study(name, device="cpu", **given)
     assert {run.vision for run in study.runs} - {"none"} == eyes
 
 
@@ -76,8 +82,7 @@ def test_front_ends_are_compared_with_the_same_seed():
     assert len(frame) == 10
     for model, vision, label, *figures in frame[frame["model"] != "blind"].to_numpy():
         mix = PAIRS if label == "base" else PAIRS_D3
-        name = d3core.plan_run(model, mix, vision=vision, seed=0, device="cpu").name
-        record = load(shipped("records") / f"{name}.json")
+        record = first_seed(model, mix, vision=vision)
         assert figures[3] == pytest.approx(100 * hits(study, record, f"{PAIRS}-ood").mean())
 
 
@@ -143,6 +148,37 @@ def test_the_heat_map_stars_lengths_seen_in_training_and_quotes_the_paper():
         for mix in ("2-hop-a", "2-hop-a+1-hop-b@0.3")
     )
     assert cells["+30% 1-hop-b", "0-hop"]["gain"] == pytest.approx(after - before, abs=0.051)
+
+
+def test_the_heat_map_is_whole_and_a_lone_seed_is_marked_and_set_against_its_own_base():
+    study = stored("length")
+    cells = {(c["model"], c["training"], c["test"]): c for c in mixes.all_cells(study)}
+    assert len(cells) == len(study.models) * 6 * 4
+    assert {key[:2] for key, cell in cells.items() if cell["text"].endswith("\u2020")} == {
+        (model, f"+30% {name}")
+        for model in ("film", "gpt2", "vnmn", "sepstem")
+        for name in ("1-hop-a", "1-hop-b", "2-hop-full", "3-hop-full")
+    }
+    before, after = (
+        100 * hits(study, first_seed("film", mix), "2-hop-ood").mean()
+        for mix in ("2-hop-a", "2-hop-a+1-hop-b@0.3")
+    )
+    lone = cells["film", "+30% 1-hop-b", "2-hop-ood"]
+    assert (lone["gain"], lone["low"]) == (pytest.approx(after - before, abs=0.051), None)
+
+
+def test_two_fractions_are_set_against_each_other_and_the_papers_difference():
+    study = stored("length").sides["ninety"]
+    frame = mixes.two_fractions(study).frame.set_index(["test", "model"])
+    assert set(frame.index.unique("test")) == {"in distribution", "2-hop-ood", "3-hop-ood"}
+    less, more = (
+        100 * np.mean([hits(study, run, "2-hop-ood") for run in study.arm("mac", mix)])
+        for mix in ("2-hop-a+1-hop-full@0.3", "2-hop-a+1-hop-full@0.9")
+    )
+    line = frame.loc["2-hop-ood", "mac"]
+    assert line["+90% 1-hop-full"] == pytest.approx(more)
+    assert float(line["difference"].split()[0]) == pytest.approx(less - more, abs=0.051)
+    assert line["the paper's"] == pytest.approx(8.5)
 
 
 def test_the_gallery_shows_the_recorded_answers_and_failures():

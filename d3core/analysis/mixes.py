@@ -1,4 +1,4 @@
-"""Many training mixes side by side: the heat map, the curve over fractions, and single answers."""
+"""Many training mixes side by side: the heat map, the fractions, and single answers."""
 
 from collections.abc import Iterator
 from itertools import product
@@ -6,9 +6,10 @@ from typing import Any
 
 import altair as alt
 import numpy as np
+import pandas as pd
 
 from d3core.analysis.comparison import Comparison
-from d3core.analysis.display import COLOURS, PAPER_COLOUR, Figure, Gallery
+from d3core.analysis.display import COLOURS, PAPER_COLOUR, Figure, Gallery, Table
 from d3core.analysis.marking import evaluation_of
 from d3core.analysis.paper import paper_accuracy
 from d3core.questions.vocabulary import CLEVR
@@ -37,15 +38,26 @@ def cells(study: Comparison) -> Iterator[dict[str, Any]]:
             "accuracy": round(accuracy, 1),
             "gain": round(accuracy - study.mean(model, study.mixes[0], test), 1),
             **study.gain(model, mix, test).interval().ends(),
+            "seeds": len(study.arm(model, mix)),
             "text": text if theirs is None else f"{text} ({theirs:.1f})",
         }
 
 
+def all_cells(study: Comparison) -> list[dict[str, Any]]:
+    """The cells of the main experiment and of those on other sets, each with the most seeds that
+    it has. A dagger marks one with fewer than the main experiment."""
+    sources = [study.sides[name] for name in ("other-models", "sets") if name in study.sides]
+    found = {(c["model"], c["training"], c["test"]): c for s in (*sources, study) for c in cells(s)}
+    usual = study.rows["seed"].nunique()
+    return [
+        cell | {"text": cell["text"] + " \u2020" * (cell["seeds"] < usual)}
+        for cell in sorted(found.values(), key=lambda cell: study.models.index(cell["model"]))
+    ]
+
+
 def heat_map(study: Comparison) -> Figure:
-    """Each model on each training set that it has, in the main experiment or that on `sets`."""
-    sources = [study.sides.get("sets", study), study]
-    found = {(c["model"], c["training"], c["test"]): c for s in sources for c in cells(s)}
-    values = sorted(found.values(), key=lambda cell: cell["model"] == "blind")
+    """Each model on each training set, coloured by the gain over the base runs of its seeds."""
+    values = all_cells(study)
     reach = max(1, *(abs(cell["gain"]) for cell in values))
 
     def order(key: str) -> list[str]:
@@ -54,7 +66,7 @@ def heat_map(study: Comparison) -> Figure:
     shared = alt.Chart().encode(
         x=alt.X("test:N", sort=order("test"), axis=alt.Axis(orient="top", labelAngle=0)),
         y=alt.Y("training:N", title=None, sort=order("training")),
-        tooltip=["model:N", "training:N", "test:N", "accuracy:Q", "gain:Q", "low:Q", "high:Q"],
+        tooltip=["model:N", "training:N", "accuracy:Q", "gain:Q", "low:Q", "high:Q", "seeds:Q"],
     )
     # Pale at both ends, so that black text can be read on every cell.
     shades = [COLOURS[2], "white", COLOURS[5]]
@@ -107,6 +119,24 @@ def fraction_curve(study: Comparison) -> Figure:
     ).properties(width=180, height=140)
     panels = alt.Facet("test:N", title=None, sort=list(study.panels()))
     return Figure(layers.facet(panels, columns=3))
+
+
+def two_fractions(study: Comparison) -> Table:
+    """The first of two mixes against the second: in distribution, and where the paper has both."""
+    paper, (_, first, second), lines = _published(), study.mixes, []
+    quoted = {test for _, mix, test in paper if mix == second}
+    for (panel, (test, palette)), model in product(study.panels().items(), study.models):
+        if panel in study.tests and panel not in quoted:
+            continue
+        ours = {mix: study.estimate(model, mix, test, palette=palette) for mix in (first, second)}
+        theirs = [paper.get((model, mix, panel), np.nan) for mix in ours]
+        lines.append(
+            {"test": panel, "model": model}
+            | {study.label(mix): found.interval().effect for mix, found in ours.items()}
+            | {"difference": str((ours[first] - ours[second]).interval())}
+            | {"the paper's": theirs[0] - theirs[1]}
+        )
+    return Table(pd.DataFrame(lines))
 
 
 def answers(study: Comparison) -> Gallery:
