@@ -43,7 +43,7 @@ ledger.measured(rows, "contradicted")
 #   gain can be faster learning. None masters two hops with 90% replaced, which weakens our test of
 #   C18. Each chapter shows accuracy in distribution first.
 # - **Part of the gain needs no picture.** [Shortcuts](../notebooks/shortcuts.ipynb) says how much. For
-#   our one small MAC on ResNet features, it is [nearly all](../notebooks/length.ipynb).
+#   our small MAC on ResNet features and two-hop questions, it is [nearly all](../notebooks/length.ipynb).
 # - **Intervals leave things out**: the luck of the training scenes, which all seeds share, and the
 #   number of contrasts.
 # - **The pretrained model learnt little** from its [few questions](../notebooks/vlm.ipynb), so C21 and

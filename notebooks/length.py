@@ -137,9 +137,9 @@ mixes.heat_map(study)
 # In the default run, new combinations need diversity, not shortness. Take the four models that see
 # and have three seeds throughout, on 2-Hop OOD. 1-Hop A gives none of them a clear gain. 1-Hop B
 # clearly helps MAC alone, and 1-Hop Full helps all four. For the models with one seed, too, it helps
-# most of the three and 1-Hop A least. 2-Hop Full helps about as much or more, but it holds questions of the test's own
-# kind: it shows how near the short questions come to training on the real thing. 3-Hop Full does about
-# as well without holding any.
+# most of the three and 1-Hop A least. 2-Hop Full helps about as much or more, but it holds questions
+# of the test's own kind: it shows how near the short questions come to training on the real thing.
+# 3-Hop Full holds none, and does about as well or better.
 #
 # Shortness has its uses elsewhere. It is the one-hop sets that give the clear gains on 0-Hop, and
 # MAC masters its base set with 1-Hop Full but not with 2-Hop Full. Seeds differ widely, so most of

@@ -63,10 +63,11 @@ def heat_map(study: Comparison) -> Figure:
     def order(key: str) -> list[str]:
         return list(dict.fromkeys(cell[key] for cell in values))
 
+    figures = ["accuracy:Q", "gain:Q", "low:Q", "high:Q", "seeds:Q"]
     shared = alt.Chart().encode(
         x=alt.X("test:N", sort=order("test"), axis=alt.Axis(orient="top", labelAngle=0)),
         y=alt.Y("training:N", title=None, sort=order("training")),
-        tooltip=["model:N", "training:N", "accuracy:Q", "gain:Q", "low:Q", "high:Q", "seeds:Q"],
+        tooltip=["model:N", "training:N", "test:N", *figures],
     )
     # Pale at both ends, so that black text can be read on every cell.
     shades = [COLOURS[2], "white", COLOURS[5]]
