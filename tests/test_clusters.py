@@ -75,6 +75,7 @@ def capturing(monkeypatch, fails_at=None):
 
     stand_ins = {"Stream": stream, "current_stream": stream, "graph": graph}
     stand_ins |= dict.fromkeys(("device", "stream"), contextlib.nullcontext)
+    stand_ins["graph_pool_handle"] = object
     stand_ins["CUDAGraph"] = lambda: SimpleNamespace(replay=lambda: None)
     for name, value in stand_ins.items():
         monkeypatch.setattr(torch.cuda, name, value)

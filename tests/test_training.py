@@ -13,6 +13,7 @@ from tiny import CPU, FORMS, fresh, mixed
 import d3core
 from d3core.models import MODELS
 from d3core.training import devices, trainer
+from d3core.training.graphs import Graphs
 from d3core.training.muon import Muon
 from d3core.training.recipes import Recipe
 from d3core.training.steps import Stepper
@@ -149,16 +150,22 @@ def test_bfloat16_gives_nearly_the_same_loss(name, form):
     assert losses[1] != losses[0]
 
 
-def test_replaying_fixed_buffers_trains_as_eager_steps_do(monkeypatch):
-    """Like a CUDA graph, the stand-in has a trial run and then rereads the same tensors."""
-    monkeypatch.setattr(Stepper, "_capture", lambda self, work: work() or work)
-    ends = []
+@pytest.mark.parametrize("optimiser", ["muon", "adamw"])
+def test_replaying_fixed_buffers_trains_as_eager_steps_do(monkeypatch, optimiser):
+    """Like a CUDA graph, the stand-in rereads the same tensors, the falling rate among them."""
+
+    def capture(graphs, inputs, work):
+        graphs.held[tuple(tensor.shape for tensor in inputs)] = inputs, work
+
+    monkeypatch.setattr(Graphs, "rehearse", lambda _, work: work())
+    monkeypatch.setattr(Graphs, "capture", capture)
+    ends, recipe = [], replace(SHORT, steps=10, lr=1e-3, optimiser=optimiser)
     for captures in (False, True):
         model, (examples, answers) = fresh("film", "grid"), mixed("grid")
-        stepper = Stepper(model, examples, answers, replace(SHORT, lr=1e-3), "fp32")
+        stepper = Stepper(model, examples, answers, recipe, "fp32")
         stepper.captures = captures
         for step, rows in enumerate(np.arange(200).reshape(10, 20)):
             stepper(step, rows)
         ends.append([stepper.total, model.output.weight, model.body.stem[1].running_var])
-    assert 1 < len(stepper._graphs) < 10
-    assert all(torch.allclose(*pair, atol=1e-3) for pair in zip(*ends, strict=True))
+    assert 1 < len(stepper.graphs.held) < 10
+    assert all(torch.allclose(*pair, rtol=1e-3, atol=2e-4) for pair in zip(*ends, strict=True))

@@ -38,18 +38,26 @@ class Muon(torch.optim.Optimizer):
             by_shape = defaultdict(list)
             for weight in group["params"]:
                 if weight.grad is not None:
-                    state = self.state[weight]
-                    if not state:
-                        state["velocity"] = torch.zeros_like(weight)
-                    state["velocity"].lerp_(weight.grad, 1 - group["momentum"])
-                    ahead = weight.grad.lerp(state["velocity"], group["momentum"]).flatten(1)
-                    by_shape[ahead.shape].append((weight, ahead))
-            for (rows, columns), pairs in by_shape.items():
-                updates = orthogonalise(torch.stack([ahead for _, ahead in pairs]))
-                rate = group["lr"] * max(1, rows / columns) ** 0.5
-                for (weight, _), update in zip(pairs, updates, strict=True):
-                    weight.mul_(1 - group["lr"] * group["weight_decay"])
-                    weight.sub_(update.reshape(weight.shape), alpha=rate)
+                    if not self.state[weight]:
+                        self.state[weight]["velocity"] = torch.zeros_like(weight)
+                    by_shape[weight.flatten(1).shape].append(weight)
+            for weights in by_shape.values():
+                self._update(weights, group["lr"], group["weight_decay"], group["momentum"])
+
+    def _update(self, weights: list[Any], lr: Any, decay: float, momentum: float) -> None:
+        """`lr` may be a tensor, which a CUDA graph reads afresh at each step."""
+        gradients = [weight.grad for weight in weights]
+        velocities = [self.state[weight]["velocity"] for weight in weights]
+        torch._foreach_lerp_(velocities, gradients, 1 - momentum)
+        ahead = torch.stack(
+            [g.flatten(1) for g in torch._foreach_lerp(gradients, velocities, momentum)]
+        )
+        updates, rate = orthogonalise(ahead), lr * max(1, ahead.shape[1] / ahead.shape[2]) ** 0.5
+        if isinstance(rate, Tensor):
+            updates, rate = updates.contiguous() * rate, 1
+        torch._foreach_mul_(weights, 1 - lr * decay)
+        shaped = [update.reshape(w.shape) for update, w in zip(updates, weights, strict=True)]
+        torch._foreach_sub_(weights, shaped, alpha=rate)
 
 
 def muon_and_adamw(
@@ -68,7 +76,7 @@ def muon_and_adamw(
     return [Muon(hidden, muon_lr, weight_decay, momentum), adam] if hidden else [adam]
 
 
-def set_rates(optimisers: list[torch.optim.Optimizer], factor: float) -> None:
+def set_rates(optimisers: list[torch.optim.Optimizer], factor: float | Tensor) -> None:
     """Set each rate to this share of its peak."""
     for optimiser in optimisers:
         for group in optimiser.param_groups:
