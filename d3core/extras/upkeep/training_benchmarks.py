@@ -15,6 +15,7 @@ from d3core.extras.upkeep.baseline import Baseline
 from d3core.files import StrPath
 from d3core.models import MODELS
 from d3core.models.base import Model
+from d3core.models.vnmn import VectorNMN
 from d3core.parallel import progress
 from d3core.randomness import generator
 from d3core.studies.cache import load_visuals
@@ -113,10 +114,11 @@ def benchmark_speed(
             trainer = partial(
                 _trainer, run, examples_of(questions, visuals, where), questions.answers
             )
-            rates = [
-                _rate(trainer(plain=plain), 1 if quick else 20, where) for plain in (False, True)
-            ]
-            rows.append(dict(zip(("ours", "baseline"), rates, strict=True)))
+            count = 1 if quick else 20
+            crawls = scale == "paper" and issubclass(MODELS[run.model], VectorNMN)
+            ours = _rate(trainer(plain=False), count, where)
+            theirs = _rate(trainer(plain=True), 1 if crawls else count, where)
+            rows.append({"ours": ours, "baseline": theirs})
             bar.update()
     return _record("speed", planned, where, rows)
 
