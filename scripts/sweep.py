@@ -63,14 +63,14 @@ def keep(run: Run, studies: set[str], runs: Path, records: Path) -> None:
             write_record(target, record | {"studies": sorted(studies)})
 
 
-def work(plan: Plan, runs: Path, records: Path) -> None:
+def work(plan: Plan, runs: Path, records: Path, device: str = "cpu") -> None:
     """Do the first run that no other process is busy with, until there is none."""
 
     def is_free(run: Run) -> bool:
         return not any(taken(runs, part) for part in (run, *missing_parts(run, runs)))
 
     while run := next(filter(is_free, missing(plan, records)), None):
-        d3core.train(run, runs, device="cpu", jobs=1)
+        d3core.train(run, runs, device=device, jobs=1)
         keep(run, plan[run], runs, records)
         print(f"{run.name}  {run}", flush=True)
 
@@ -78,12 +78,13 @@ def work(plan: Plan, runs: Path, records: Path) -> None:
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--runs", type=Path, default="runs", help="for weights and caches")
+    parser.add_argument("--device", default="cpu", help="the runs are in fp32 on a GPU too")
     parser.add_argument("--dry-run", action="store_true", help="only list the missing runs")
     options, records = parser.parse_args(), shipped("records")
     for look in (first_look, partial(second_look, records)):
         plan = look()
         if not options.dry_run:
-            work(plan, options.runs, records)
+            work(plan, options.runs, records, options.device)
         if left := list(missing(plan, records)):  # or another process is still busy with them
             print(*(f"to do: {run.name}  {run}" for run in left), sep="\n")
             return

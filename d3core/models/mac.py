@@ -1,11 +1,14 @@
 """MAC (Hudson and Manning, 2018)."""
 
+from collections.abc import Sequence
+
 import torch
 import torch.nn.functional as F
 from torch import Tensor, nn
 
 from d3core.models import layers
 from d3core.models.base import Batch, Model, ModelSizes
+from d3core.vision.visuals import THRESHOLDS
 
 
 class MAC(Model):
@@ -14,6 +17,10 @@ class MAC(Model):
     Objects have no background, so beside them stands a null token, to attend to when nothing
     matches. A softmax averages, which hides how many objects match, so revision 2 also reads
     a soft count of them. It adds the memory to each key too, so that positions can be subtracted.
+
+    Learnt layers erase an attribute that no question has yet been seen to need, and then it is
+    never learnt. So revision 3 also matches each control with the front end's own features. And it
+    writes the control to memory, so that a relation and a description may be read in two steps.
     """
 
     capturable = True
@@ -39,13 +46,15 @@ class MAC(Model):
         self.with_memory, self.without_memory = nn.Linear(d, d, bias=False), nn.Linear(d, d)
         self.activate = nn.ELU() if sizes.grid else nn.ReLU()
         self.token_score = nn.Parameter(torch.randn(d) * d**-0.5)
-        self.write = nn.Sequential(nn.Linear(2 * d, d), norm())
+        self.write = nn.Sequential(nn.Linear((3 if sizes.revision > 2 else 2) * d, d), norm())
         self.restate = nn.Linear(d, d) if sizes.grid else nn.Identity()
         self.hidden = nn.Sequential(nn.Linear(2 * d, sizes.hidden), nn.ReLU())
         self.output = nn.Linear(sizes.hidden, sizes.answers)
         if sizes.revision > 1:
             self.shift = nn.Linear(d, d, bias=False)
             self.tally = nn.Parameter(0.3 * torch.randn(d))
+        if sizes.revision > 2:
+            self.sought = nn.Linear(d, sizes.visual - 2 * THRESHOLDS, bias=False)
         if sizes.grid:
             self._initialise_as_published()
 
@@ -65,6 +74,15 @@ class MAC(Model):
         mask = F.pad(batch.visual_mask, (1, 0), value=True)
         return torch.cat([null, self.stem(batch.visual)], 1), mask
 
+    def _biases(self, batch: Batch, controls: Tensor, mask: Tensor) -> Sequence[Tensor]:
+        """What each step adds to the tokens' scores."""
+        bias = layers.attention_bias(mask)
+        if self.sizes.revision < 3:
+            return [bias] * self.sizes.depth
+        features = F.pad(batch.visual[..., : -2 * THRESHOLDS], (0, 0, 1, 0))
+        matches = self.sought(controls) @ features.mT * features.shape[2] ** -0.5
+        return (matches + bias[:, None]).unbind(1)
+
     def forward(self, batch: Batch) -> Tensor:
         words, finals = self.encoder(batch.question)
         words, question = self.word_norm(words), self.question_norm(finals[0])
@@ -74,9 +92,9 @@ class MAC(Model):
         controls = self.control_norm(looks.softmax(2) @ words)
 
         knowledge, mask = self._knowledge(batch)
-        keys, bias = self.key(knowledge), layers.attention_bias(mask)
+        keys, biases = self.key(knowledge), self._biases(batch, controls, mask)
         constant, memory = self.without_memory(keys), self.first_memory.expand(len(keys), -1)
-        for control in controls.to(keys.dtype).unbind(1):
+        for control, bias in zip(controls.to(keys.dtype).unbind(1), biases, strict=True):
             met = self.with_memory(self.recall(memory)[:, None] * keys) + constant
             if self.sizes.revision > 1:
                 met = met + self.shift(memory)[:, None]
@@ -84,5 +102,6 @@ class MAC(Model):
             read = (scores.softmax(1)[..., None] * knowledge).sum(1)
             if self.sizes.revision > 1:
                 read = read + scores.sigmoid().sum(1, keepdim=True) * self.tally
-            memory = self.write(torch.cat([read, memory], 1))
+            written = [read, memory, control] if self.sizes.revision > 2 else [read, memory]
+            memory = self.write(torch.cat(written, 1))
         return self.output(self.hidden(torch.cat([memory, self.restate(question)], 1)))

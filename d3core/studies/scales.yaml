@@ -78,7 +78,7 @@ book:
         criterion: &criterion
           {each_type: 90, overall: 95, every: 250, smoothing: 0.98,
            warm_up: 100, earliest: 1500, decay: 750}
-      mac: {}
+      mac: {revision: 3}
       film: {}
       gpt2: {}
       vnmn-gt: {}
