@@ -165,10 +165,20 @@ def test_summed_thresholds_are_the_ground_coordinates():
         assert np.corrcoef(found[seen.mask], true[seen.mask])[0, 1] > 0.999
 
 
-@pytest.mark.parametrize("name", SEEING)
-def test_a_revised_model_learns_ignores_padding_and_comes_back_from_disk(name, tmp_path):
+@pytest.mark.parametrize(("revision", "sees"), [(2, False), (3, True)])
+def test_mac_still_sees_an_attribute_that_its_stem_has_erased(revision, sees):
     torch.manual_seed(0)
-    model, (examples, answers) = MODELS[name](replace(SIZES, revision=2)), colours()
+    model, (examples, answers) = MODELS["mac"](replace(SIZES, revision=revision)), colours()
+    model.stem[0].weight.requires_grad_(False).zero_()
+    alike = (answers == answers[0]).astype(np.uint8)
+    trainer.fit(model, examples, alike, Recipe(steps=60, batch_size=32, lr=0.02), 0)
+    assert (predict(model, examples) == alike).all() == sees
+
+
+@pytest.mark.parametrize(("name", "revision"), [*((name, 2) for name in SEEING), ("mac", 3)])
+def test_a_revised_model_learns_ignores_padding_and_comes_back_from_disk(name, revision, tmp_path):
+    torch.manual_seed(0)
+    model, (examples, answers) = MODELS[name](replace(SIZES, revision=revision)), colours()
     trainer.fit(model, examples, answers, Recipe(steps=100, batch_size=32, lr=0.02), 0)
     assert (predict(model, examples) == answers).all()
     save_trained(

@@ -98,9 +98,9 @@ def gradients(name):
     return found
 
 
-def revised(name):
+def revised(name, revision=2):
     torch.manual_seed(0)
-    model, (examples, answers) = MODELS[name](replace(SIZES, revision=2)), mixed()
+    model, (examples, answers) = MODELS[name](replace(SIZES, revision=revision)), mixed()
     loss = model.loss(examples.batch(np.arange(16)), torch.tensor(answers[:16]).long())
     loss.backward()
     return [loss.item(), sum(weight.grad.norm().item() for weight in model.parameters())]
@@ -164,6 +164,7 @@ PARTS = {
     "trainer": (trainer.VERSION, losses),
     **{name: (kind.version, partial(gradients, name)) for name, kind in MODELS.items()},
     **{f"{name}, revision 2": (MODELS[name].version, partial(revised, name)) for name in SEEING},
+    "mac, revision 3": (MODELS["mac"].version, partial(revised, "mac", 3)),
     **{name: (model_class(name).version, partial(staged, name)) for name in STAGED},
 }
 
