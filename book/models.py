@@ -25,17 +25,18 @@
 #
 # Token forms use PyTorch's usual initial weights, and a two-layer perceptron for the stem (`gpt2`
 # has one linear map). Their first revision, which the recipe `fixed` keeps, stalls for want of
-# skills that the second supplies:
+# skills that the recipe `converge` supplies:
 #
 # - **Comparing positions.** With a dozen thresholds on each axis, "left of" must be learnt at every
 #   place. Each model now sums them back into one coordinate, and MAC adds its memory to each object, so
 #   that a relation is the sign of one difference.
 # - **Counting, in MAC.** A softmax gives the mean of what matches, and hides how many do. Each read now
 #   also has the sum of the sigmoids of its scores.
-#
-# MAC's two types of question still leave their plateaus one at a time, and the second may take
-# thousands of steps longer than the first. On the base set, existence can pause again near 86%, for
-# every pair of relations alike.
+# - **Keeping an attribute, in MAC.** The base set's counting questions never name a material. While MAC
+#   learns them, its stem erases material as noise, and existence then stalls near 86%: it ignores that word. So each
+#   step also matches its control with the front end's own features, which training cannot erase.
+# - **Holding a relation, in MAC.** A control attends to about one word, so a relation and a description take a
+#   step each. The control is now written to memory, which is an option in the authors' code.
 #
 # | Model | What it is |
 # |---|---|
