@@ -40,9 +40,10 @@ ledger.measured(rows, "contradicted")
 #   separate objects. Nothing was trained at paper scale.
 # - **Most stored runs take a set number of steps.** Some stop before they master their own training set,
 #   so part of a gain can be faster learning. None masters two hops with 90% replaced, which weakens our
-#   test of C18. Only the comparisons and MAC's headline have been [trained to a criterion](../notebooks/length.ipynb), and
-#   on two-hop questions alone MAC often reaches the cap without meeting it.
+#   test of C18. Only the comparisons and MAC's headline have been [trained to a criterion](../notebooks/length.ipynb).
 #   Each chapter shows accuracy in distribution first.
+# - **The size of a gain depends on the model's details.** Our token form of MAC has [additions](models.ipynb) that let it
+#   master the base set. They were chosen in distribution, but they may also change how it generalises.
 # - **The test of simplicity is [partly run](../notebooks/simplicity.ipynb)**, for one model.
 # - **Part of the gain needs no picture.** [Shortcuts](../notebooks/shortcuts.ipynb) says how much. For
 #   our small MAC on ResNet features and two-hop questions, it is [nearly all](../notebooks/length.ipynb).
