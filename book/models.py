@@ -38,6 +38,8 @@
 # - **Holding a relation, in MAC.** A control attends to about one word, so a relation and a description take a
 #   step each. The control is now written to memory, which is an option in the authors' code.
 #
+# FiLM can pause at the same level for a thousand steps or more, and has left it unaided in the runs so far.
+#
 # | Model | What it is |
 # |---|---|
 # | `blind` | A bidirectional LSTM over the question, and a small classifier. |
