@@ -38,7 +38,7 @@
 # - **Holding a relation, in MAC.** A control attends to about one word, so a relation and a description take a
 #   step each. The control is now written to memory, which is an option in the authors' code.
 #
-# FiLM can pause at the same level for a thousand steps or more, and has left it unaided in the runs so far.
+# FiLM has neither addition. Its one stored run on the base set lingers near the same level, and then converges.
 #
 # | Model | What it is |
 # |---|---|

@@ -42,7 +42,7 @@ real_images_table(record)
 # %% [markdown]
 # Real pictures cost MAC almost nothing: every mean is within a point of that on our renders, and the
 # gain from D3 carries over whole. That says more about the detector, which is all of the model that
-# meets a pixel, than about MAC. Without D3, MAC is little better than the blind model on the tests that
+# meets a pixel, than about MAC. Without D3, MAC is only about ten points above the blind model on the tests that
 # mix the two groups of words.
 #
 # With a CLEVR download in `clevr/`, these commands remake the record on all of its odd images:
