@@ -40,7 +40,7 @@ ledger.measured(rows, "contradicted")
 #   separate objects. Nothing was trained at paper scale.
 # - **Most stored runs take a set number of steps.** Some stop before they master their own training set,
 #   so part of a gain can be faster learning. None masters two hops with 90% replaced, which weakens our
-#   test of C18. Only the comparisons and MAC's headline have been [trained to a criterion](../notebooks/length.ipynb).
+#   test of C18. Only the comparisons, MAC's headline and one seed of FiLM's have been [trained to a criterion](../notebooks/length.ipynb).
 #   Each chapter shows accuracy in distribution first.
 # - **The size of a gain depends on the model's details.** Our token form of MAC has [additions](models.ipynb) that let it
 #   master the base set. They were chosen in distribution, but they may also change how it generalises.

@@ -33,12 +33,12 @@
 # - **Counting, in MAC.** A softmax gives the mean of what matches, and hides how many do. Each read now
 #   also has the sum of the sigmoids of its scores.
 # - **Keeping an attribute, in MAC.** The base set's counting questions never name a material. While MAC
-#   learns them, its stem erases material as noise, and existence then stalls near 86%: it ignores that word. So each
+#   learns them, its stem erases material as noise, and existence questions then stall: it ignores that word. So each
 #   step also matches its control with the front end's own features, which training cannot erase.
 # - **Holding a relation, in MAC.** A control attends to about one word, so a relation and a description take a
 #   step each. The control is now written to memory, which is an option in the authors' code.
 #
-# FiLM has neither addition. Its one stored run on the base set lingers near the same level, and then converges.
+# FiLM has neither addition. Its one stored run on the base set lingers on a late plateau, and then converges.
 #
 # | Model | What it is |
 # |---|---|

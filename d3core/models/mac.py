@@ -18,8 +18,8 @@ class MAC(Model):
     matches. A softmax averages, which hides how many objects match, so revision 2 also reads
     a soft count of them. It adds the memory to each key too, so that positions can be subtracted.
 
-    Learnt layers erase an attribute that no question has yet been seen to need, and then it is
-    never learnt. So revision 3 also matches each control with the front end's own features. And it
+    Learnt layers erase an attribute that no question has yet been seen to need, and are slow to
+    regain it. So revision 3 also matches each control with the front end's own features. And it
     writes the control to memory, so that a relation and a description may be read in two steps.
     """
 
