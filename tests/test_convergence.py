@@ -165,17 +165,20 @@ def test_summed_thresholds_are_the_ground_coordinates():
         assert np.corrcoef(found[seen.mask], true[seen.mask])[0, 1] > 0.999
 
 
+@pytest.mark.parametrize("name", ["mac", "film"])
 @pytest.mark.parametrize(("revision", "sees"), [(2, False), (3, True)])
-def test_mac_still_sees_an_attribute_that_its_stem_has_erased(revision, sees):
+def test_a_model_still_sees_an_attribute_that_its_stem_has_erased(name, revision, sees):
     torch.manual_seed(0)
-    model, (examples, answers) = MODELS["mac"](replace(SIZES, revision=revision)), colours()
-    model.stem[0].weight.requires_grad_(False).zero_()
+    model, (examples, answers) = MODELS[name](replace(SIZES, revision=revision)), colours()
+    getattr(model, "body", model).stem[0].weight.requires_grad_(False).zero_()
     alike = (answers == answers[0]).astype(np.uint8)
     trainer.fit(model, examples, alike, Recipe(steps=60, batch_size=32, lr=0.02), 0)
     assert (predict(model, examples) == alike).all() == sees
 
 
-@pytest.mark.parametrize(("name", "revision"), [*((name, 2) for name in SEEING), ("mac", 3)])
+@pytest.mark.parametrize(
+    ("name", "revision"), [*((name, 2) for name in SEEING), ("mac", 3), ("film", 3)]
+)
 def test_a_revised_model_learns_ignores_padding_and_comes_back_from_disk(name, revision, tmp_path):
     torch.manual_seed(0)
     model, (examples, answers) = MODELS[name](replace(SIZES, revision=revision)), colours()

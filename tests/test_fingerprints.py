@@ -165,6 +165,7 @@ PARTS = {
     **{name: (kind.version, partial(gradients, name)) for name, kind in MODELS.items()},
     **{f"{name}, revision 2": (MODELS[name].version, partial(revised, name)) for name in SEEING},
     "mac, revision 3": (MODELS["mac"].version, partial(revised, "mac", 3)),
+    "film, revision 3": (MODELS["film"].version, partial(revised, "film", 3)),
     **{name: (model_class(name).version, partial(staged, name)) for name in STAGED},
 }
 

@@ -1,5 +1,7 @@
 """FiLM (Perez et al., 2018): the question scales and shifts the features of residual blocks."""
 
+from collections.abc import Sequence
+
 import torch
 import torch.nn.functional as F
 from torch import Tensor, nn
@@ -8,6 +10,9 @@ from d3core.errors import InputError
 from d3core.models import layers
 from d3core.models.base import Batch, Model, ModelSizes
 from d3core.models.layers import conv, with_coordinates
+from d3core.vision.visuals import THRESHOLDS
+
+_MATCHES = 2  # for each block
 
 
 class _OnGrid(nn.Module):
@@ -30,16 +35,16 @@ class _OnGrid(nn.Module):
         states, _ = layers.recur(self.encoder, self.embed(question))
         return layers.take(states, layers.last_word(question))[:, 0]
 
-    def forward(self, batch: Batch, gains: Tensor, shifts: Tensor) -> Tensor:
+    def forward(self, batch: Batch, gains: Tensor, shifts: Sequence[Tensor]) -> Tensor:
         if self.training and len(gains) == 1:
             raise InputError(
                 "film on a grid has batch norms, so a batch needs at least 2 questions"
             )
         x = self.stem(with_coordinates(layers.as_image(batch.visual, self.side)))
-        blocks = zip(self.enter, self.mix, gains.unbind(1), shifts.unbind(1), strict=True)
+        blocks = zip(self.enter, self.mix, gains.unbind(1), shifts, strict=True)
         for enter, mix, gain, shift in blocks:
             u = F.relu(enter(with_coordinates(x)))
-            x = u + F.relu(torch.addcmul(shift[..., None, None], gain[..., None, None], mix(u)))
+            x = u + F.relu(torch.addcmul(shift.mT[..., None], gain[..., None, None], mix(u)))
         return self.hidden(layers.largest(self.widen(with_coordinates(x))))
 
 
@@ -65,11 +70,11 @@ class _OnObjects(nn.Module):
         gates = self.gate(self.encoder(question)[0])
         return self.question_norm((gates * self.meanings(question)).sum(1))
 
-    def forward(self, batch: Batch, gains: Tensor, shifts: Tensor) -> Tensor:
+    def forward(self, batch: Batch, gains: Tensor, shifts: Sequence[Tensor]) -> Tensor:
         x = self.stem(batch.visual)
-        for k, (gain, shift) in enumerate(zip(gains.unbind(1), shifts.unbind(1), strict=True)):
+        for k, (gain, shift) in enumerate(zip(gains.unbind(1), shifts, strict=True)):
             mixed = F.layer_norm(self.mix[k](x), x.shape[2:])
-            u = F.relu(torch.addcmul(shift[:, None], gain[:, None], mixed))
+            u = F.relu(torch.addcmul(shift, gain[:, None], mixed))
             summary = layers.summarise(u, batch.visual_mask)
             if k < len(self.share):
                 x = x + self.leave[k](u) + self.share[k](summary)[:, None]
@@ -77,6 +82,10 @@ class _OnObjects(nn.Module):
 
 
 class FiLM(Model):
+    """Learnt layers erase an attribute that no question has yet been seen to need. So in revision 3
+    the question also scales the front end's own features, and their sums join each block's shift.
+    """
+
     capturable = True
 
     def __init__(self, sizes: ModelSizes) -> None:
@@ -84,10 +93,26 @@ class FiLM(Model):
         self.body = _OnGrid(sizes) if sizes.grid else _OnObjects(sizes)
         self.modulate = nn.Linear(sizes.encoder, 2 * sizes.depth * sizes.width)
         self.output = nn.Linear(sizes.hidden, sizes.answers)
+        if sizes.revision > 2:
+            features = sizes.visual - 2 * THRESHOLDS
+            self.sought = nn.Linear(sizes.encoder, sizes.depth * _MATCHES * features, bias=False)
+            self.found = nn.Parameter(
+                torch.randn(sizes.depth, _MATCHES, sizes.width) * _MATCHES**-0.5
+            )
         if sizes.grid:
             layers.initialise(self, nn.init.kaiming_uniform_)
 
+    def _shifts(self, batch: Batch, question: Tensor, shared: Tensor) -> Sequence[Tensor]:
+        """Each block's shift (B, 1, width), or from revision 3 one for each object."""
+        if self.sizes.revision < 3:
+            return shared.split(1, 1)
+        features = batch.visual[..., : -2 * THRESHOLDS]
+        sought = self.sought(question).unflatten(1, (-1, features.shape[2]))
+        matches = features @ sought.mT * features.shape[2] ** -0.5
+        blocks = zip(shared.split(1, 1), matches.split(_MATCHES, 2), self.found, strict=True)
+        return [shift + match @ found for shift, match, found in blocks]
+
     def forward(self, batch: Batch) -> Tensor:
-        modulation = self.modulate(self.body.read(batch.question))
-        gains, shifts = modulation.unflatten(1, (2, self.sizes.depth, -1)).unbind(1)
-        return self.output(self.body(batch, 1 + gains, shifts))
+        question = self.body.read(batch.question)
+        gains, shifts = self.modulate(question).unflatten(1, (2, self.sizes.depth, -1)).unbind(1)
+        return self.output(self.body(batch, 1 + gains, self._shifts(batch, question, shifts)))

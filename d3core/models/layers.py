@@ -25,8 +25,10 @@ def last_word(question: Tensor) -> Tensor:
 
 
 def take(states: Tensor, positions: Tensor) -> Tensor:
-    """`states` (B, L, width) at `positions` (B, N)."""
-    return states.gather(1, positions[..., None].expand(-1, -1, states.shape[2]))
+    """`states` (B, L, width) at `positions` (B, N). Whole rows copy faster than `gather` does."""
+    firsts = states.shape[1] * torch.arange(len(states), device=states.device)
+    rows = states.flatten(0, 1).index_select(0, (firsts[:, None] + positions).flatten())
+    return rows.unflatten(0, positions.shape)
 
 
 class QuestionEncoder(nn.Module):

@@ -79,7 +79,7 @@ book:
           {each_type: 90, overall: 95, every: 250, smoothing: 0.98,
            warm_up: 100, earliest: 1500, decay: 750}
       mac: {revision: 3}
-      film: {}
+      film: {revision: 3}
       gpt2: {}
       vnmn-gt: {}
       sepstem-gt: {}
