@@ -42,8 +42,8 @@ ledger.measured(rows, "contradicted")
 #   so part of a gain can be faster learning. None masters two hops with 90% replaced, which weakens our
 #   test of C18. Only the comparisons, MAC's headline and one seed of FiLM's have been [trained to a criterion](../notebooks/length.ipynb).
 #   Each chapter shows accuracy in distribution first.
-# - **The size of a gain depends on the model's details.** Our token form of MAC has [additions](models.ipynb) that let it
-#   master the base set. They were chosen in distribution, but they may also change how it generalises.
+# - **The size of a gain depends on the model's details.** Our token forms of MAC and FiLM have [additions](models.ipynb) that let them
+#   master the base set. These were chosen in distribution, but they may also change how a model generalises.
 # - **The test of simplicity is [partly run](../notebooks/simplicity.ipynb)**, for one model.
 # - **Part of the gain needs no picture.** [Shortcuts](../notebooks/shortcuts.ipynb) says how much. For
 #   our small MAC on ResNet features and two-hop questions, it is [nearly all](../notebooks/length.ipynb).

@@ -32,13 +32,14 @@
 #   that a relation is the sign of one difference.
 # - **Counting, in MAC.** A softmax gives the mean of what matches, and hides how many do. Each read now
 #   also has the sum of the sigmoids of its scores.
-# - **Keeping an attribute, in MAC.** The base set's counting questions never name a material. While MAC
+# - **Keeping an attribute, in MAC and FiLM.** The base set's counting questions never name a material. While MAC
 #   learns them, its stem erases material as noise, and existence questions then stall: it ignores that word. So each
-#   step also matches its control with the front end's own features, which training cannot erase.
+#   step also matches its control with the front end's own features, which training cannot erase. FiLM lingers
+#   on the same plateau, so its question also scales those features, and their sums join each block's shift.
 # - **Holding a relation, in MAC.** A control attends to about one word, so a relation and a description take a
 #   step each. The control is now written to memory, which is an option in the authors' code.
 #
-# FiLM has neither addition. Its one stored run on the base set lingers on a late plateau, and then converges.
+# GPT-2 has only the first of these, and no run of it to the criterion is stored.
 #
 # | Model | What it is |
 # |---|---|
