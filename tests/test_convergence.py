@@ -165,19 +165,23 @@ def test_summed_thresholds_are_the_ground_coordinates():
         assert np.corrcoef(found[seen.mask], true[seen.mask])[0, 1] > 0.999
 
 
-@pytest.mark.parametrize("name", ["mac", "film"])
+THIRD = ["mac", "film", "gpt2"]  # the models that have a third revision
+
+
+@pytest.mark.parametrize("name", THIRD)
 @pytest.mark.parametrize(("revision", "sees"), [(2, False), (3, True)])
 def test_a_model_still_sees_an_attribute_that_its_stem_has_erased(name, revision, sees):
     torch.manual_seed(0)
     model, (examples, answers) = MODELS[name](replace(SIZES, revision=revision)), colours()
-    getattr(model, "body", model).stem[0].weight.requires_grad_(False).zero_()
+    stem = model.project if name == "gpt2" else getattr(model, "body", model).stem[0]
+    stem.weight.requires_grad_(False).zero_()
     alike = (answers == answers[0]).astype(np.uint8)
     trainer.fit(model, examples, alike, Recipe(steps=60, batch_size=32, lr=0.02), 0)
     assert (predict(model, examples) == alike).all() == sees
 
 
 @pytest.mark.parametrize(
-    ("name", "revision"), [*((name, 2) for name in SEEING), ("mac", 3), ("film", 3)]
+    ("name", "revision"), [*((name, 2) for name in SEEING), *((name, 3) for name in THIRD)]
 )
 def test_a_revised_model_learns_ignores_padding_and_comes_back_from_disk(name, revision, tmp_path):
     torch.manual_seed(0)
@@ -195,6 +199,21 @@ def test_a_revised_model_learns_ignores_padding_and_comes_back_from_disk(name, r
     together = logits(loaded, varied.batch(np.arange(8), few_shapes=True))
     alone = [logits(model.double(), varied.batch(row)) for row in np.arange(8)[:, None]]
     assert torch.allclose(together, torch.cat(alone), atol=1e-6)
+
+
+def test_a_span_of_gpt2_holds_just_the_objects_on_one_side_of_its_edge():
+    block = MODELS["gpt2"](replace(SIZES, revision=3)).blocks[-1]
+    places = torch.randn(50, 10, 2, generator=torch.Generator().manual_seed(0))
+    right, front = places.unbind(2)
+    state = torch.zeros(50, 1, SIZES.width)
+    state[..., :2] = places[:, :1] + 1e-3  # just beside the first object
+    with torch.no_grad():
+        block.edge.bias.zero_()
+        block.edge.weight.zero_()[:, :2] = torch.cat([torch.eye(2), -torch.eye(2)]) / 2
+        block.log_sharpness.fill_(20)
+        within = block.spans(state, places).exp()[:, :, 0]
+    is_left, is_behind = right < state[..., 0], front < state[..., 1]
+    assert torch.equal(within, torch.stack([is_left, is_behind, ~is_left, ~is_behind], 1).float())
 
 
 def test_a_masked_answer_is_of_the_right_type(d3, monkeypatch):

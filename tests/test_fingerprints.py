@@ -166,6 +166,7 @@ PARTS = {
     **{f"{name}, revision 2": (MODELS[name].version, partial(revised, name)) for name in SEEING},
     "mac, revision 3": (MODELS["mac"].version, partial(revised, "mac", 3)),
     "film, revision 3": (MODELS["film"].version, partial(revised, "film", 3)),
+    "gpt2, revision 3": (MODELS["gpt2"].version, partial(revised, "gpt2", 3)),
     **{name: (model_class(name).version, partial(staged, name)) for name in STAGED},
 }
 

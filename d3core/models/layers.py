@@ -91,17 +91,21 @@ def grid_stem(visual: int, narrow: int, width: int) -> nn.Module:
     return nn.Sequential(conv(visual, narrow), nn.ReLU(), conv(narrow, width), nn.ReLU())
 
 
+def features_and_coordinates(tokens: Tensor) -> tuple[Tensor, Tensor]:
+    """The two parts of object tokens, with each axis's thresholds turned back into one number."""
+    features, thresholds = tokens.tensor_split([-2 * THRESHOLDS], -1)
+    return features, _COORDINATE_GAIN * thresholds.unflatten(-1, (2, THRESHOLDS)).sum(-1)
+
+
 class OnCoordinates(nn.Linear):
-    """A linear map of object tokens that first turns each axis's thresholds back into one number.
-    "Left of" is then the sign of one difference, where thresholds must each learn it anew."""
+    """A linear map of objects' features and coordinates. "Left of" is then the sign of one
+    difference, where thresholds must each learn it anew."""
 
     def __init__(self, visual: int, width: int) -> None:
         super().__init__(visual - 2 * THRESHOLDS + 2, width)
 
     def forward(self, tokens: Tensor) -> Tensor:
-        features, thresholds = tokens.tensor_split([-2 * THRESHOLDS], -1)
-        coordinates = _COORDINATE_GAIN * thresholds.unflatten(-1, (2, THRESHOLDS)).sum(-1)
-        return super().forward(torch.cat([features, coordinates], -1))
+        return super().forward(torch.cat(features_and_coordinates(tokens), -1))
 
 
 def object_input(sizes: ModelSizes) -> nn.Module:

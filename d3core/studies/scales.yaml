@@ -80,7 +80,7 @@ book:
            warm_up: 100, earliest: 1500, decay: 750}
       mac: {revision: 3}
       film: {revision: 3}
-      gpt2: {}
+      gpt2: {revision: 3}
       vnmn-gt: {}
       sepstem-gt: {}
     published:  # NS-VQA's own parser, until nearly every held-out program is exact
