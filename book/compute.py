@@ -21,6 +21,7 @@ by_study()
 
 # %% [markdown]
 # The processors are of several generations, and the oldest takes about twice as long as the newest.
+# Some runs on AMD's had MKL use its kernels for Intel's, which is a little faster.
 # `constraints.txt` pins the other libraries, and each record names the commit that made it.
 
 # %% tags=["hide-input"]

@@ -5,7 +5,7 @@ attribute_composition: >
   gain needs the picture. On comparisons only FiLM clearly gains, and the module networks stay near chance.
 length: >
   Short, diverse questions help every model on new combinations of words, and training for longer does
-  not take their place. Where only the length is new, no gain is clear.
+  not take their place. Where only the length is new, they help little.
 complexity_distribution: >
   With little data Vector-NMN is ahead of MAC, and with more MAC catches up, as in the paper. But MAC
   then depends more on the mixture, not less.

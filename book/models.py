@@ -30,16 +30,22 @@
 # - **Comparing positions.** With a dozen thresholds on each axis, "left of" must be learnt at every
 #   place. Each model now sums them back into one coordinate, and MAC adds its memory to each object, so
 #   that a relation is the sign of one difference.
-# - **Counting, in MAC.** A softmax gives the mean of what matches, and hides how many do. Each read now
-#   also has the sum of the sigmoids of its scores.
-# - **Keeping an attribute, in MAC and FiLM.** The base set's counting questions never name a material. While MAC
+# - **Counting, in MAC and GPT-2.** A softmax gives the mean of what matches, and hides how many do. Each of MAC's reads, and
+#   GPT-2's last block, now also has the sum of the sigmoids of its scores.
+# - **Keeping an attribute, in MAC, FiLM and GPT-2.** The base set's counting questions never name a material. While MAC
 #   learns them, its stem erases material as noise, and existence questions then stall: it ignores that word. So each
 #   step also matches its control with the front end's own features, which training cannot erase. FiLM lingers
 #   on the same plateau, so its question also scales those features, and their sums join each block's shift.
+#   GPT-2's queries match them in every block.
 # - **Holding a relation, in MAC.** A control attends to about one word, so a relation and a description take a
 #   step each. The control is now written to memory, which is an option in the authors' code.
+# - **Drawing a line, in GPT-2.** Attention that is linear in a coordinate has no edge, so GPT-2 miscounts objects that lie near
+#   a relation's line. Its early heads now also read the coordinates of where they look. In the last block each head faces one way
+#   along the ground, and its query says where its span ends.
+# - **Joining a description, in GPT-2.** A word's embedding takes in the three words before it, which spares a block.
 #
-# GPT-2 has only the first of these, and no run of it to the criterion is stored.
+# These accounts come from short trials in distribution, which are not stored. GPT-2's additions were tried together, so
+# not each is known to be needed.
 #
 # | Model | What it is |
 # |---|---|

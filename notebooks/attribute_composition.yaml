@@ -1,8 +1,8 @@
 # The stored runs of attribute_composition.ipynb: what is particular to those of its experiment, then the side experiments.
 
-pairs: {recipe: fixed}
-comparisons: {base: comparison-crowded, recipe: converge, seeds: [0, 1, 2, 3, 4]}
-colour-and-shape: {base: two-attributes-cs, models: [mac]}
+pairs: {seeds: [0, 1, 2, 3, 4]}
+comparisons: {base: comparison-crowded}
+colour-and-shape: {base: two-attributes-cs, models: [mac], recipe: fixed, seeds: [0, 1, 2]}
 resnet: {models: [film, mac], vision: resnet, seeds: [0]}
 pair-programs: {models: &generators [single-stream, two-stream]}
-comparison-programs: {base: comparison-crowded, models: *generators, seeds: [0, 1, 2, 3, 4]}
+comparison-programs: {base: comparison-crowded, models: *generators}

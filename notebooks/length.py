@@ -145,8 +145,9 @@ study.finding("headline")
 # ## Is it only under-training?
 #
 # A run that takes a set number of steps may stop before it has mastered its own training set, and
-# then part of a gain is only faster learning. Here MAC trains until it meets a
-# [criterion](../book/method.md#training) on held-out questions of the base set.
+# then part of a gain is only faster learning. Here each model trains until it meets a
+# [criterion](../book/method.md#training) on held-out questions of the base set, but for `nsvqa` and `blind`,
+# which learn from no image. GPT-2's runs of this kind are in the [ledger](../book/claims.ipynb).
 
 # %% tags=["hide-input"]
 study.side("converged", lambda side: side.competence())

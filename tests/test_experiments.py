@@ -37,8 +37,8 @@ def stored(name):
     return d3core.compare_study(name, runs=shipped("records"), max_minutes=0)
 
 
-def first_seed(model, mix, **settings):
-    name = d3core.plan_run(model, mix, seed=0, recipe="fixed", device="cpu", **settings).name
+def first_seed(model, mix, recipe="fixed", **settings):
+    name = d3core.plan_run(model, mix, seed=0, recipe=recipe, device="cpu", **settings).name
     return load(shipped("records") / f"{name}.json")
 
 
@@ -104,7 +104,7 @@ def test_front_ends_are_compared_with_the_same_seed():
     assert len(frame) == 10
     for model, vision, label, *figures in frame[frame["model"] != "blind"].to_numpy():
         mix = PAIRS if label == "base" else PAIRS_D3
-        record = first_seed(model, mix, vision=vision)
+        record = first_seed(model, mix, "converge", vision=vision)
         assert figures[3] == pytest.approx(100 * hits(study, record, f"{PAIRS}-ood").mean())
 
 
