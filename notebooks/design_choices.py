@@ -12,7 +12,7 @@
 # The paper reports three choices in passing, with no figures: one shuffled mixture beat simple
 # questions first, long training beat early stopping, and FiLM and MAC did poorly on true programs.
 # It does not say how they were tried, so the versions here are our reading. Each changes one thing in
-# the runs of [attribute composition](attribute_composition.ipynb). The last section asks whether D3
+# the experiment on [attribute composition](attribute_composition.ipynb). The last section asks whether D3
 # makes a model modular.
 
 # %% tags=["parameters", "hide-input"] mystnb={"code_prompt_show": "Show the parameters"}

@@ -66,6 +66,7 @@ class _MatchingBlock(_Block):
     def _logits_and_values(
         self, asking: Tensor, context: Tensor, bias: Tensor | None, features: Tensor
     ) -> tuple[Tensor, Tensor]:
+        assert bias is not None  # only a grid has none
         query, key, value = self._by_head(asking, context)
         matches = self.sought(asking) @ (features.mT * features.shape[2] ** -0.5)
         matches = F.pad(matches, (0, context.shape[1] - features.shape[1]))[:, None]
