@@ -9,7 +9,7 @@ import pytest
 import torch
 from conftest import ROOT, load
 from test_claims import write_pair
-from tiny import SEEING, SIZES, colours, fresh, mixed
+from tiny import SEEING, SIZES, THIRD, colours, fresh, mixed
 
 import d3core
 from d3core.analysis.divergence import divergence
@@ -163,9 +163,6 @@ def test_summed_thresholds_are_the_ground_coordinates():
     for found, direction in ((right, [0.656, 0.754, 0]), (front, [0.754, -0.656, 0])):
         true = scenes.positions @ direction
         assert np.corrcoef(found[seen.mask], true[seen.mask])[0, 1] > 0.999
-
-
-THIRD = ["mac", "film", "gpt2"]  # the models that have a third revision
 
 
 @pytest.mark.parametrize("name", THIRD)

@@ -4,7 +4,7 @@ import numpy as np
 import pytest
 import torch
 from conftest import load
-from tiny import CPU, FORMS, SEEING, colours, fresh, mixed
+from tiny import CPU, FORMS, SEEING, VARIANTS, colours, fresh, mixed
 
 import d3core
 from d3core.models import MODELS
@@ -29,12 +29,11 @@ def test_a_model_learns_to_see_in_captured_bfloat16_steps(name, form):
     assert (predict(model, colours(form, shift=1)[0]) == answers).mean() < 0.4
 
 
-@pytest.mark.parametrize("form", FORMS)
-@pytest.mark.parametrize("name", MODELS)
-def test_captured_steps_agree_with_the_cpu_and_never_wait(name, form):
+@pytest.mark.parametrize(("name", "form", "revision"), VARIANTS)
+def test_captured_steps_agree_with_the_cpu_and_never_wait(name, form, revision):
     totals, batches = [], np.arange(200).reshape(10, 20)
     for device in (CPU, GPU):
-        stepper = Stepper(fresh(name, form), *mixed(form, device), RECIPE, "fp32")
+        stepper = Stepper(fresh(name, form, revision), *mixed(form, device), RECIPE, "fp32")
         for rows in batches:
             stepper(0, rows)
         totals.append(stepper.total.item())

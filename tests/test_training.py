@@ -8,10 +8,9 @@ import numpy as np
 import pytest
 import torch
 from conftest import load
-from tiny import CPU, FORMS, fresh, mixed
+from tiny import CPU, VARIANTS, fresh, mixed
 
 import d3core
-from d3core.models import MODELS
 from d3core.training import devices, trainer
 from d3core.training.graphs import Graphs
 from d3core.training.muon import Muon
@@ -127,23 +126,21 @@ def test_a_gpu_that_cannot_be_used(monkeypatch):
 # What the GPU path rests on, as far as a CPU can show it. tests/test_cuda.py has the rest.
 
 
-@pytest.mark.parametrize("form", FORMS)
-@pytest.mark.parametrize("name", MODELS)
-def test_gradients_never_need_a_value_on_the_host(name, form):
+@pytest.mark.parametrize(("name", "form", "revision"), VARIANTS)
+def test_gradients_never_need_a_value_on_the_host(name, form, revision):
     """The meta device has shapes but no values, so any wait for the device raises."""
     meta = torch.device("meta")
-    model, batch = fresh(name, form).to(meta), mixed(form, meta)[0].batch(np.arange(4))
+    model, batch = fresh(name, form, revision).to(meta), mixed(form, meta)[0].batch(np.arange(4))
     model.loss(batch, torch.zeros(4, dtype=torch.long, device=meta)).backward()
     assert model.capturable
     assert all(weight.grad is not None for weight in model.parameters())
 
 
-@pytest.mark.parametrize("form", FORMS)
-@pytest.mark.parametrize("name", MODELS)
-def test_bfloat16_gives_nearly_the_same_loss(name, form):
+@pytest.mark.parametrize(("name", "form", "revision"), VARIANTS)
+def test_bfloat16_gives_nearly_the_same_loss(name, form, revision):
     losses = []
     for precision in ("fp32", "bf16"):
-        stepper = Stepper(fresh(name, form), *mixed(form), SHORT, precision)
+        stepper = Stepper(fresh(name, form, revision), *mixed(form), SHORT, precision)
         stepper(0, np.arange(8))
         losses.append(stepper.total.item())
     assert losses[1] == pytest.approx(losses[0], rel=0.05)

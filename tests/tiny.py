@@ -16,15 +16,18 @@ from d3core.vision.seeing import see_grids
 CPU = torch.device("cpu")
 SEEING = ["film", "mac", "gpt2", "vnmn-gt", "sepstem-gt"]
 FORMS = ["tokens", "grid"]
+THIRD = ["mac", "film", "gpt2"]  # the models that have a third revision
+VARIANTS = [(name, form, 1) for name in MODELS for form in FORMS]
+VARIANTS += [(name, "tokens", 3 if name in THIRD else 2) for name in SEEING]
 SIZES = d3core.ModelSizes(
     width=32, depth=2, embedding=16, encoder=32, stem=16, hidden=48,
     words=93, program_tokens=44, answers=32, visual=39, grid=0,
 )  # fmt: skip
 
 
-def fresh(name, form="tokens"):
+def fresh(name, form="tokens", revision=1):
     torch.manual_seed(0)
-    return MODELS[name](replace(SIZES, grid=3 * (form == "grid")))
+    return MODELS[name](replace(SIZES, grid=3 * (form == "grid"), revision=revision))
 
 
 def numbered(*programs):
