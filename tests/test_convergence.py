@@ -168,8 +168,7 @@ def test_summed_thresholds_are_the_ground_coordinates():
 @pytest.mark.parametrize("name", THIRD)
 @pytest.mark.parametrize(("revision", "sees"), [(2, False), (3, True)])
 def test_a_model_still_sees_an_attribute_that_its_stem_has_erased(name, revision, sees):
-    torch.manual_seed(0)
-    model, (examples, answers) = MODELS[name](replace(SIZES, revision=revision)), colours()
+    model, (examples, answers) = fresh(name, revision=revision), colours()
     stem = model.project if name == "gpt2" else getattr(model, "body", model).stem[0]
     stem.weight.requires_grad_(False).zero_()
     alike = (answers == answers[0]).astype(np.uint8)
@@ -181,8 +180,7 @@ def test_a_model_still_sees_an_attribute_that_its_stem_has_erased(name, revision
     ("name", "revision"), [*((name, 2) for name in SEEING), *((name, 3) for name in THIRD)]
 )
 def test_a_revised_model_learns_ignores_padding_and_comes_back_from_disk(name, revision, tmp_path):
-    torch.manual_seed(0)
-    model, (examples, answers) = MODELS[name](replace(SIZES, revision=revision)), colours()
+    model, (examples, answers) = fresh(name, revision=revision), colours()
     trainer.fit(model, examples, answers, Recipe(steps=100, batch_size=32, lr=0.02), 0)
     assert (predict(model, examples) == answers).all()
     save_trained(
@@ -199,7 +197,7 @@ def test_a_revised_model_learns_ignores_padding_and_comes_back_from_disk(name, r
 
 
 def test_a_span_of_gpt2_holds_just_the_objects_on_one_side_of_its_edge():
-    block = MODELS["gpt2"](replace(SIZES, revision=3)).blocks[-1]
+    block = fresh("gpt2", revision=3).blocks[-1]
     places = torch.randn(50, 10, 2, generator=torch.Generator().manual_seed(0))
     right, front = places.unbind(2)
     state = torch.zeros(50, 1, SIZES.width)

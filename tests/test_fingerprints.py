@@ -12,7 +12,7 @@ import pytest
 import torch
 from conftest import load
 from plain_resnet import PlainResNet
-from tiny import FORMS, SEEING, SIZES, fresh, mixed
+from tiny import FORMS, SEEING, SIZES, THIRD, fresh, mixed
 
 import d3core
 from d3core.datasets.box_files import COCO, Box
@@ -164,9 +164,7 @@ PARTS = {
     "trainer": (trainer.VERSION, losses),
     **{name: (kind.version, partial(gradients, name)) for name, kind in MODELS.items()},
     **{f"{name}, revision 2": (MODELS[name].version, partial(revised, name)) for name in SEEING},
-    "mac, revision 3": (MODELS["mac"].version, partial(revised, "mac", 3)),
-    "film, revision 3": (MODELS["film"].version, partial(revised, "film", 3)),
-    "gpt2, revision 3": (MODELS["gpt2"].version, partial(revised, "gpt2", 3)),
+    **{f"{name}, revision 3": (MODELS[name].version, partial(revised, name, 3)) for name in THIRD},
     **{name: (model_class(name).version, partial(staged, name)) for name in STAGED},
 }
 

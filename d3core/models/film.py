@@ -106,9 +106,8 @@ class FiLM(Model):
         """Each block's shift (B, 1, width), or from revision 3 one for each object."""
         if self.sizes.revision < 3:
             return shared.split(1, 1)
-        features = batch.visual[..., : -2 * THRESHOLDS]
-        sought = self.sought(question).unflatten(1, (-1, features.shape[2]))
-        matches = features @ sought.mT * features.shape[2] ** -0.5
+        sought = self.sought(question).unflatten(1, (self.sizes.depth * _MATCHES, -1))
+        matches = layers.feature_matches(sought, batch.visual).mT
         blocks = zip(shared.split(1, 1), matches.split(_MATCHES, 2), self.found, strict=True)
         return [shift + match @ found for shift, match, found in blocks]
 

@@ -64,12 +64,12 @@ class _MatchingBlock(_Block):
         self.sought = nn.Linear(sizes.width, sizes.visual - 2 * THRESHOLDS, bias=False)
 
     def _logits_and_values(
-        self, asking: Tensor, context: Tensor, bias: Tensor | None, features: Tensor
+        self, asking: Tensor, context: Tensor, bias: Tensor | None, visual: Tensor
     ) -> tuple[Tensor, Tensor]:
         assert bias is not None  # only a grid has none
         query, key, value = self._by_head(asking, context)
-        matches = self.sought(asking) @ (features.mT * features.shape[2] ** -0.5)
-        matches = F.pad(matches, (0, context.shape[1] - features.shape[1]))[:, None]
+        matches = layers.feature_matches(self.sought(asking), visual)
+        matches = F.pad(matches, (0, context.shape[1] - visual.shape[1]))[:, None]
         return query * query.shape[3] ** -0.5 @ key.mT + (matches + bias), value
 
 
@@ -83,8 +83,8 @@ class _LocatingBlock(_MatchingBlock):
     def attend(
         self, x: Tensor, asking: Tensor, context: Tensor, bias: Tensor | None, visual: Tensor
     ) -> Tensor:
-        features, coordinates = layers.features_and_coordinates(visual)
-        logits, value = self._logits_and_values(asking, context, bias, features)
+        _, coordinates = layers.features_and_coordinates(visual)
+        logits, value = self._logits_and_values(asking, context, bias, visual)
         shares, words = logits.softmax(3), context.shape[1] - visual.shape[1]
         places = shares.flatten(1, 2) @ F.pad(coordinates, (0, 0, 0, words))
         places = places.unflatten(1, (self.heads, -1))
@@ -112,8 +112,8 @@ class _CountingBlock(_MatchingBlock):
     def attend(
         self, x: Tensor, asking: Tensor, context: Tensor, bias: Tensor | None, visual: Tensor
     ) -> Tensor:
-        features, coordinates = layers.features_and_coordinates(visual)
-        logits, value = self._logits_and_values(asking, context, bias, features)
+        _, coordinates = layers.features_and_coordinates(visual)
+        logits, value = self._logits_and_values(asking, context, bias, visual)
         spans, objects = self.spans(x, coordinates), visual.shape[1]
         shares = (logits + F.pad(spans, (0, context.shape[1] - objects))).softmax(3)
         counts = (logits[..., :objects].sigmoid() * spans.exp()).sum(3)

@@ -97,6 +97,13 @@ def features_and_coordinates(tokens: Tensor) -> tuple[Tensor, Tensor]:
     return features, _COORDINATE_GAIN * thresholds.unflatten(-1, (2, THRESHOLDS)).sum(-1)
 
 
+def feature_matches(sought: Tensor, tokens: Tensor) -> Tensor:
+    """How well each of `sought` (B, N, features) matches the front end's own features of each
+    object (B, N, objects)."""
+    features = tokens[..., : -2 * THRESHOLDS]
+    return sought @ (features.mT * features.shape[2] ** -0.5)
+
+
 class OnCoordinates(nn.Linear):
     """A linear map of objects' features and coordinates. "Left of" is then the sign of one
     difference, where thresholds must each learn it anew."""

@@ -79,8 +79,7 @@ class MAC(Model):
         bias = layers.attention_bias(mask)
         if self.sizes.revision < 3:
             return [bias] * self.sizes.depth
-        features = F.pad(batch.visual[..., : -2 * THRESHOLDS], (0, 0, 1, 0))
-        matches = self.sought(controls) @ features.mT * features.shape[2] ** -0.5
+        matches = F.pad(layers.feature_matches(self.sought(controls), batch.visual), (1, 0))
         return (matches + bias[:, None]).unbind(1)
 
     def forward(self, batch: Batch) -> Tensor:
