@@ -19,6 +19,7 @@ FORMS = ["tokens", "grid"]
 THIRD = ["mac", "film", "gpt2"]  # the models that have a third revision
 VARIANTS = [(name, form, 1) for name in MODELS for form in FORMS]
 VARIANTS += [(name, "tokens", 3 if name in THIRD else 2) for name in SEEING]
+VARIANTS += [("mac", "grid", 3)]
 SIZES = d3core.ModelSizes(
     width=32, depth=2, embedding=16, encoder=32, stem=16, hidden=48,
     words=93, program_tokens=44, answers=32, visual=39, grid=0,

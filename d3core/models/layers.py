@@ -75,10 +75,15 @@ def as_tokens(image: Tensor) -> Tensor:
     return image.permute(0, 2, 3, 1).flatten(1, 2)
 
 
+def coordinates(side: int, like: Tensor) -> Tensor:
+    """Two numbers (side, side, 2) that run from -1 to 1 across and down a square grid."""
+    ticks = torch.linspace(-1, 1, side, device=like.device).to(like.dtype)
+    return torch.stack(torch.meshgrid(ticks, ticks, indexing="xy"), -1)
+
+
 def with_coordinates(image: Tensor) -> Tensor:
-    """Add two channels that run from -1 to 1 across and down a square grid."""
-    ticks = torch.linspace(-1, 1, image.shape[2], device=image.device).to(image.dtype)
-    plane = torch.stack(torch.meshgrid(ticks, ticks, indexing="xy"), -1)
+    """Add the `coordinates` as two more channels."""
+    plane = coordinates(image.shape[2], image)
     joined = torch.cat([image.permute(0, 2, 3, 1), plane.expand(len(image), -1, -1, -1)], 3)
     return joined.permute(0, 3, 1, 2)
 

@@ -1,6 +1,7 @@
 """MAC (Hudson and Manning, 2018)."""
 
 from collections.abc import Sequence
+from dataclasses import replace
 
 import torch
 import torch.nn.functional as F
@@ -9,6 +10,25 @@ from torch import Tensor, nn
 from d3core.models import layers
 from d3core.models.base import Batch, Model, ModelSizes
 from d3core.vision.visuals import THRESHOLDS
+
+
+class _Cells(nn.Module):
+    """Turns a grid's cells into tokens like those of objects."""
+
+    def __init__(self, sizes: ModelSizes) -> None:
+        super().__init__()
+        d, self.side = sizes.stem, sizes.grid
+        self.mix = nn.Sequential(layers.conv(sizes.visual, d), nn.ReLU(), layers.conv(d, d))
+        self.output = nn.Linear(d, 1)
+
+    def forward(self, cells: Tensor) -> tuple[Tensor, Tensor]:
+        """The tokens, and the log of each one's weight. Most are background, so it starts low."""
+        features = layers.as_tokens(self.mix(layers.as_image(cells, self.side)))
+        features = F.layer_norm(features, features.shape[2:])
+        places = layers.coordinates(self.side, features).flatten(0, 1)
+        ticks = places[..., None].expand(-1, -1, THRESHOLDS).flatten(1)
+        tokens = torch.cat([features, ticks.expand(len(cells), -1, -1)], 2)
+        return tokens, F.logsigmoid(self.output(features)[..., 0] - 3)
 
 
 class MAC(Model):
@@ -21,13 +41,17 @@ class MAC(Model):
     Learnt layers erase an attribute that no question has yet been seen to need, and are slow to
     regain it. So revision 3 also matches each control with the front end's own features. And it
     writes the control to memory, so that a relation and a description may be read in two steps.
+    On a grid it reads the cells as objects, each with a learnt weight.
     """
 
     capturable = True
 
     def __init__(self, sizes: ModelSizes) -> None:
         super().__init__(sizes)
-        d = sizes.width
+        d, self.as_published = sizes.width, bool(sizes.grid) and sizes.revision < 3
+        self.cells = _Cells(sizes) if sizes.grid and not self.as_published else None
+        if self.cells:
+            sizes = replace(sizes, visual=sizes.stem + 2 * THRESHOLDS, grid=0)
 
         def norm() -> nn.Module:
             return nn.Identity() if sizes.grid else nn.LayerNorm(d)
@@ -66,20 +90,19 @@ class MAC(Model):
         for score in (self.word_score, self.token_score):
             nn.init.xavier_uniform_(score.detach()[None])
 
-    def _knowledge(self, batch: Batch) -> tuple[Tensor, Tensor]:
-        if side := self.sizes.grid:
-            image = layers.with_coordinates(layers.as_image(batch.visual, side))
-            return layers.as_tokens(self.stem(image)), batch.visual_mask
-        null = self.null.expand(len(batch.visual), 1, -1)
-        mask = F.pad(batch.visual_mask, (1, 0), value=True)
-        return torch.cat([null, self.stem(batch.visual)], 1), mask
+    def _knowledge(self, visual: Tensor, bias: Tensor) -> tuple[Tensor, Tensor]:
+        """The tokens that may be read, and what each adds to its own score."""
+        if self.as_published:
+            image = layers.with_coordinates(layers.as_image(visual, self.sizes.grid))
+            return layers.as_tokens(self.stem(image)), bias
+        null = self.null.expand(len(visual), 1, -1)
+        return torch.cat([null, self.stem(visual)], 1), F.pad(bias, (1, 0))
 
-    def _biases(self, batch: Batch, controls: Tensor, mask: Tensor) -> Sequence[Tensor]:
+    def _biases(self, visual: Tensor, controls: Tensor, bias: Tensor) -> Sequence[Tensor]:
         """What each step adds to the tokens' scores."""
-        bias = layers.attention_bias(mask)
         if self.sizes.revision < 3:
             return [bias] * self.sizes.depth
-        matches = F.pad(layers.feature_matches(self.sought(controls), batch.visual), (1, 0))
+        matches = F.pad(layers.feature_matches(self.sought(controls), visual), (1, 0))
         return (matches + bias[:, None]).unbind(1)
 
     def forward(self, batch: Batch) -> Tensor:
@@ -90,8 +113,11 @@ class MAC(Model):
         looks = queries @ words.mT + layers.attention_bias(batch.question != 0)[:, None]
         controls = self.control_norm(looks.softmax(2) @ words)
 
-        knowledge, mask = self._knowledge(batch)
-        keys, biases = self.key(knowledge), self._biases(batch, controls, mask)
+        visual, presence = batch.visual, layers.attention_bias(batch.visual_mask)
+        if self.cells:
+            visual, presence = self.cells(visual)
+        knowledge, presence = self._knowledge(visual, presence)
+        keys, biases = self.key(knowledge), self._biases(visual, controls, presence)
         constant, memory = self.without_memory(keys), self.first_memory.expand(len(keys), -1)
         for control, bias in zip(controls.to(keys.dtype).unbind(1), biases, strict=True):
             met = self.with_memory(self.recall(memory)[:, None] * keys) + constant

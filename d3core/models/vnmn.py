@@ -53,6 +53,7 @@ class VectorNMN(Model):
     """Runs the true program. All the programs of a batch advance together, one token at a time."""
 
     reads_programs, capturable = True, True
+    skips_idle_work = True  # on a CPU, where looking at a batch's values costs no wait
     arity: Tensor
 
     def __init__(self, sizes: ModelSizes) -> None:
@@ -99,9 +100,10 @@ class VectorNMN(Model):
         takes_one, seconds = self._wiring(tokens)
         embedded = self.embed(tokens).unbind(1)
         nothing, outputs = torch.zeros_like(embedded[0]), list[Tensor]()
+        skips = self.skips_idle_work and tokens.device.type == "cpu"
         for t, start in enumerate(self.starts(batch, tokens)):
             first = outputs[-1] * takes_one[:, t, None] if t >= 1 else nothing
-            if t >= 2 and (tokens.device.type != "cpu" or seconds[:, t].any()):
+            if t >= 2 and (not skips or seconds[:, t].any()):
                 second = (torch.stack(outputs, 1) * seconds[:, t, :t, None]).sum(1)
             else:
                 second = nothing

@@ -194,8 +194,9 @@ def plan_run(
             drawn at random, such as `50-per-family`, or `all`.
         finetuning: their steps of REINFORCE, which follow the `steps` on those programs.
         recipe: by default `converge`: at book scale, a model that reads objects trains until every
-            type of question passes on held-out scenes. `fixed` takes a set number of steps, and
-            `published` gives the parser of `nsvqa` its published size.
+            type of question passes on held-out scenes. `fixed` takes a set number of steps,
+            `published` gives the parser of `nsvqa` its published size, and `grid` trains `mac` on
+            `resnet` to the criterion, which wants a GPU.
         precision: by default `bf16` if `device` is a GPU with it, else `fp32`.
 
     Returns:
@@ -242,7 +243,7 @@ def plan_run(
         departures |= {"typed": True} if typed else {}
         trained = parts[-1].model
     named = default = _usual_recipe(trained, front_end.name, sizes, few)
-    if recipe == "fixed" or (recipe == "published" and sizes.changes(recipe, trained)):
+    if recipe == "fixed" or (recipe != "converge" and sizes.changes(recipe, trained)):
         named = recipe
     departures |= {"recipe": named} if named != default else {}
     architecture, standard = source.design(trained, front_end, named)

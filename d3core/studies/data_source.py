@@ -31,6 +31,7 @@ class Workspace(NamedTuple):
     cached: Path  # the runs folder whose cache is used
     device: torch.device
     jobs: int | None  # threads that read or render images
+    seen: dict[object, Visuals] | None = None  # if given, runs share their images through it
 
 
 class TrainingSet(NamedTuple):

@@ -25,7 +25,7 @@ from d3core.studies.records import Record, environment, read_run, write_record
 from d3core.studies.stages import Stage
 from d3core.studies.weights import Trained, load_trained, save_trained, weights_path
 from d3core.training.devices import hardware_name, one_thread, pick_device
-from d3core.training.trainer import fit
+from d3core.training.trainer import History, fit
 from d3core.vision.visuals import Visuals
 
 
@@ -77,9 +77,22 @@ def _checkpoint(record: Path, goal: str = "") -> Path:
     return weights_path(record).with_suffix((f".{goal}" if goal else "") + ".checkpoint")
 
 
+def fresh_model(run: Run, data: Loaded, device: torch.device) -> Model:
+    known = data.vocabulary, run.front_end.backbone
+    return new_model(run.model, run.architecture, data.visuals(), run.seed, *known).to(device)
+
+
+def training_facts(run: Run, prepared: float, history: History) -> Record:
+    """What a record says of its training, whose data took `prepared` seconds."""
+    spent = {"data": round(prepared, 1), "training": round(history.seconds, 1)}
+    facts: Record = {"seconds": spent, "curve": history.curve}
+    if criterion := run.recipe.criterion:
+        facts |= {"steps": history.step, "converged": criterion.met(history.curve[-1])}
+    return facts
+
+
 def _train(run: Run, path: Path, data: Loaded, device: torch.device) -> tuple[Model, Record]:
-    started, known = time.monotonic(), (data.vocabulary, run.front_end.backbone)
-    model = new_model(run.model, run.architecture, data.visuals(), run.seed, *known).to(device)
+    started, model = time.monotonic(), fresh_model(run, data, device)
     if not run.recipe.steps:
         return model, {"distinct_questions": 0, "seconds": {"data": 0, "training": 0}, "curve": []}
     training = data.training_set(model)
@@ -102,11 +115,8 @@ def _train(run: Run, path: Path, data: Loaded, device: torch.device) -> tuple[Mo
         )
         seconds += history.seconds
         curve += [about | point for point in history.curve]
-    spent = {"data": round(prepared, 1), "training": round(seconds, 1)}
-    facts: Record = {"seconds": spent, "curve": curve}
-    if criterion := run.recipe.criterion:
-        facts |= {"steps": history.step, "converged": criterion.met(curve[-1])}
-    return model, training.facts | facts
+    whole = History(history.step, seconds, curve)
+    return model, training.facts | training_facts(run, prepared, whole)
 
 
 def _assemble(run: Run, runs: StrPath) -> tuple[Model, Record]:
@@ -141,6 +151,18 @@ def _new_record(run: Run, model: Model, facts: Record, device: torch.device) -> 
         "environment": environment(hardware_name(device)),
         "evaluations": {},
     } | facts
+
+
+def conclude(run: Run, space: Workspace, data: Loaded, model: Model, facts: Record) -> None:
+    """Save a model that has just been trained, score it, and write its record."""
+    path = record_path(run, space.runs)
+    save_trained(Trained(run.model, model, run.front_end, data.vocabulary), weights_path(path))
+    _score(path, data, model.to(space.device), _new_record(run, model, facts, space.device))
+
+
+def _score(path: Path, data: Loaded, model: Model, record: Record) -> None:
+    data.score(model, record)
+    write_record(path, record)
 
 
 def _cross_validate(run: Run, space: Workspace) -> Record:
@@ -191,19 +213,15 @@ def execute_run(
             return path
         data = run.data.load(run, tests, space)
         if earlier and weights_path(path).exists():
-            model, record = load_trained(path, run.model).model, earlier
+            model = load_trained(path, run.model).model.to(space.device)
+            _score(path, data, model, earlier | {"studies": studies})
         else:
             for part in missing_parts(run, space.runs):
                 execute_run(part, space, tests, study)
             model, facts = (
                 _assemble(run, space.runs) if run.parts else _train(run, path, data, space.device)
             )
-            trained = Trained(run.model, model, run.front_end, data.vocabulary)
-            save_trained(trained, weights_path(path))
-            record = _new_record(run, model, facts, space.device)
-        record["studies"] = studies
-        data.score(model.to(space.device), record)
-        write_record(path, record)
+            conclude(run, space, data, model, facts | {"studies": studies})
         for goal in [stage.goal for stage in run.stages] or [""]:
             _checkpoint(path, goal).unlink(missing_ok=True)
     return path

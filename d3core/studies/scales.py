@@ -12,7 +12,7 @@ from d3core.models import ON_PROGRAMS, is_users
 from d3core.models.base import Architecture
 from d3core.training.recipes import Criterion, Recipe
 
-RECIPES = ("converge", "fixed", "published")
+RECIPES = ("converge", "fixed", "published", "grid")
 
 
 @dataclass(frozen=True)

@@ -88,6 +88,10 @@ book:
         {width: 512, depth: 2, embedding: 300, steps: 20000, lr: 0.0007,
          optimiser: adam, weight_decay: 0.0, clip: 0.0, pool: 1,
          criterion: {<<: *criterion, each_type: 99, overall: 99, earliest: 250, decay: 250}}
+    grid:  # MAC on ResNet features
+      mac:
+        {revision: 3, width: 64, stem: 64, steps: 12000, batch_size: 256, lr: 0.006, pool: 16,
+         momentum: 0.9, weight_decay: 0.1, criterion: {<<: *criterion, decay: 2000}}
   grid:
     all: {width: 32, batch_size: 64}
     # A batch of one length is mostly of one question type, which a batch norm would cancel out.

@@ -3,7 +3,7 @@
 import math
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
-from functools import cache, partial
+from functools import partial
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, Self
 
@@ -185,10 +185,15 @@ class _LoadedScenes(Loaded):
 
     def __init__(self, run: "Run", test_sets: list[TestSet], space: Workspace) -> None:
         self.run, self.test_sets, self.device = run, test_sets, space.device
-        where = space.cached, str(space.device), space.jobs
-        self.see = cache(lambda source: load_visuals(source, run.front_end, *where))
+        self.where = space.cached, str(space.device), space.jobs
+        self.seen = {} if space.seen is None else space.seen
         for test_set in test_sets:
             evaluation.store_test_set(test_set, space.runs)
+
+    def see(self, source: Source) -> Visuals:
+        if (key := (source, self.run.front_end)) not in self.seen:
+            self.seen[key] = load_visuals(source, self.run.front_end, *self.where)
+        return self.seen[key]
 
     def _check_images(self, sources: Sequence[Source]) -> None:
         """See each source now. Users' files of features may disagree in shape."""

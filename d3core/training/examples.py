@@ -1,9 +1,11 @@
 """Questions and their images, held on the device and cut into batches."""
 
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterator, Sequence
+from weakref import WeakKeyDictionary
 
 import numpy as np
 import torch
+import torch.nn.functional as F
 from torch import Tensor
 
 from d3core.models.base import Batch, Model
@@ -13,6 +15,7 @@ from d3core.training.devices import spare_memory
 from d3core.vision.visuals import Keywords, Visuals
 
 _DEVICE_SHARE = 0.6  # of a process's spare memory on a GPU, which a set's grids may take
+_COPIES = WeakKeyDictionary[Visuals, dict[torch.device, Tensor | None]]()
 
 
 def to_device(values: np.ndarray, device: torch.device) -> Tensor:
@@ -56,7 +59,9 @@ class Examples:
         self.visuals, self.host_image_rows, self.device = visuals, image_rows, device
         self.text = text
         self.keywords = [torch.tensor(part, device=device) for part in keywords or ()]
-        self.visual = _resident(visuals, len(words), device)
+        if (copies := _COPIES.setdefault(visuals, {})).get(device) is None:
+            copies[device] = _resident(visuals, len(words), device)
+        self.visual = copies[device]
         # Spare padding, so that a batch's lengths can be rounded up.
         self.words, self.programs = (
             torch.tensor(np.pad(tokens, ((0, 0), (0, 4))), device=device)
@@ -67,6 +72,18 @@ class Examples:
         # Lengths stay on the host, so that trimming a batch never waits for the device.
         counts = (visuals.mask.sum(1)[image_rows], (words != 0).sum(1), (programs != 0).sum(1))
         self.lengths = np.stack(counts, 1).astype(np.int32)
+
+    @staticmethod
+    def joined(parts: Sequence["Examples"]) -> "Examples":
+        """The questions of each in turn, without their text. All must be about the same images."""
+
+        def table(tokens: list[Tensor]) -> np.ndarray:
+            width = max(part.shape[1] for part in tokens)
+            return torch.cat([F.pad(t, (0, width - t.shape[1])) for t in tokens]).cpu().numpy()
+
+        words, programs = table([p.words for p in parts]), table([p.programs for p in parts])
+        rows = np.concatenate([part.host_image_rows for part in parts])
+        return Examples(parts[0].visuals, rows, words, programs, parts[0].device)
 
     def __len__(self) -> int:
         return len(self.lengths)
@@ -136,5 +153,6 @@ class Examples:
         """Every question once, shortest first, each batch with its rows."""
         order = np.argsort(self._cost(model), kind="stable")
         scenes = any(part.needs_scenes for part in model.modules() if isinstance(part, Model))
-        for part in chunks(len(order), 64 if self.visuals.grid else 256):
+        roomy = self.device.type == "cuda" and model.capturable  # each batch costs a GPU a wait
+        for part in chunks(len(order), (64 if self.visuals.grid else 256) * (8 if roomy else 1)):
             yield order[part], self.batch(order[part], scenes=scenes, text=model.needs_text)

@@ -1,11 +1,13 @@
 """How a model is trained, and when its training ends."""
 
+import math
 from collections.abc import Sequence
 from dataclasses import asdict, dataclass
 from typing import Any
 
 Point = dict[str, float]  # of a learning curve
 _USUAL_MOMENTUM = 0.95
+_CURVE_POINTS = 20
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -48,6 +50,11 @@ class Recipe:
     @property
     def least_steps(self) -> int:
         return self.criterion.earliest + self.criterion.decay if self.criterion else self.steps
+
+    @property
+    def stride(self) -> int:
+        """The steps between the points of a curve."""
+        return self.criterion.every if self.criterion else math.ceil(self.steps / _CURVE_POINTS)
 
     def end(self, curve: Sequence[Point]) -> int:
         """The last step, as far as the curve so far decides it."""

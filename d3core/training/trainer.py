@@ -26,7 +26,6 @@ from d3core.training.steps import Stepper
 
 VERSION = 1
 CHECKPOINT_FORMAT = 1
-_CURVE_POINTS = 20
 _CHECKPOINT_SECONDS = 20.0
 _SAVING_SHARE = 0.02  # of the time; a large model is saved less often
 
@@ -36,6 +35,13 @@ class History:
     step: int = 0
     seconds: float = 0.0
     curve: list[Point] = field(default_factory=list)
+
+    def note(self, recipe: Recipe, total: float, measured: Point) -> Point:
+        """Add to the curve. `total` is the sum of the losses since its last point."""
+        point = {"loss": round(total / ((self.step - 1) % recipe.stride + 1), 4)}
+        point |= {name: round(value, 2) for name, value in measured.items()}
+        self.curve.append({"step": self.step, **point})
+        return point
 
 
 def _save(path: Path, stepper: Stepper, history: History) -> None:
@@ -81,7 +87,7 @@ def _resume(path: Path, stepper: Stepper) -> History:
     return History(**state["history"])
 
 
-def _batches(
+def training_batches(
     model: Model, examples: Examples, recipe: Recipe, seed: int, step: int, first: np.ndarray | None
 ) -> Iterator[np.ndarray]:
     schedule = partial(examples.schedule, model, recipe.batch_size, recipe.pool, seed)
@@ -112,16 +118,15 @@ def fit(
     """
     stepper = Stepper(model, examples, answers, recipe, precision)
     history = _resume(checkpoint, stepper) if checkpoint else History()
-    batches = _batches(model, examples, recipe, seed, history.step, first)
+    batches = training_batches(model, examples, recipe, seed, history.step, first)
     stepper.end, began = recipe.end(history.curve), clock(stepper.device) - history.seconds
-    stride = recipe.criterion.every if recipe.criterion else math.ceil(recipe.steps / _CURVE_POINTS)
     due = time.monotonic() + _CHECKPOINT_SECONDS
     with progress(label, stepper.end, "steps", history.step) as bar:
         while history.step < stepper.end:
             stepper(history.step, next(batches))
             history.step += 1
             bar.update()
-            at_point = history.step % stride == 0 or history.step == stepper.end
+            at_point = history.step % recipe.stride == 0 or history.step == stepper.end
             if not at_point and time.monotonic() < due:
                 continue
             if not math.isfinite(total := stepper.total.item()):
@@ -129,10 +134,8 @@ def fit(
                     f"{label}: the loss is {total} by step {history.step}; lower the lr"
                 )
             if at_point:
-                point = {"loss": round(total / ((history.step - 1) % stride + 1), 4)}
                 measured = validate(stepper.to_check(history.step)) if validate else {}
-                point |= {name: round(value, 2) for name, value in measured.items()}
-                history.curve.append({"step": history.step, **point})
+                point = history.note(recipe, total, measured)
                 bar.total = stepper.end = recipe.end(history.curve)
                 bar.set_postfix(point, refresh=False)
                 stepper.total.zero_()

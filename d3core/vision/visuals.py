@@ -35,7 +35,7 @@ class Shards:
         return np.stack([self.parts[home][row] for home, row in places])
 
 
-@dataclass(frozen=True)
+@dataclass(frozen=True, eq=False)
 class Visuals:
     """N images as tokens."""
 
