@@ -15,7 +15,7 @@ from d3core.training.recipes import Criterion
 ON_GPU = pytest.mark.skipif(not torch.cuda.is_available(), reason="there is no CUDA GPU")
 DEVICES = ["cpu", pytest.param("cuda", marks=ON_GPU)]
 REVISIONS = {"mac": 3, "film": 3, "gpt2": 3, "mac-gt": 3, "vnmn-gt": 2, "sepstem-gt": 2}
-REVISIONS |= {"blind": 1, "single-stream": 1, "film-gt": 3}
+REVISIONS |= {"blind": 1, "single-stream": 1, "two-stream": 1, "film-gt": 3}
 RULE = Criterion(each_type=101, overall=95, every=2, smoothing=0.5, warm_up=2, earliest=2, decay=3)
 
 

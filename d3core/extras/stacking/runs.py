@@ -30,6 +30,7 @@ STACKABLE = (
     "vnmn-gt",
     "sepstem-gt",
     "single-stream",
+    "two-stream",
 )
 _MOST_IDLE = 0.15  # the share of a stack's rows that may have finished before it is cut down
 
