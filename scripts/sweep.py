@@ -3,20 +3,26 @@
 
 import argparse
 import shutil
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
+from contextlib import ExitStack, suppress
 from functools import partial
 from pathlib import Path
 
 import yaml
+from filelock import Timeout
 
 import d3core
 from d3core.analysis.effects import LOOKS
 from d3core.analysis.verdicts import deciding, ledger_rows
 from d3core.extras.retraining import plan_like
+from d3core.extras.stacking.runs import kinship, train_together
+from d3core.files import lock_for
 from d3core.studies.config import Run, departures_of
+from d3core.studies.data_source import Workspace
 from d3core.studies.records import read_run, shipped, write_record
 from d3core.studies.runner import missing_parts, record_path
 from d3core.studies.sweep import taken
+from d3core.training.devices import one_thread, pick_device
 
 ORDER = Path(__file__).parents[1] / "book/sweep.yaml"
 Plan = dict[Run, set[str]]  # each run, and the studies that it serves
@@ -63,13 +69,31 @@ def keep(run: Run, studies: set[str], runs: Path, records: Path) -> None:
             write_record(target, record | {"studies": sorted(studies)})
 
 
-def work(plan: Plan, runs: Path, records: Path, device: str = "cpu") -> None:
+def stack(first: Run, others: Iterable[Run], most: int, space: Workspace) -> None:
+    """Train `first` together with runs like it that no other process has made or is busy with."""
+    chosen: list[Run] = []
+    with ExitStack() as locks, one_thread():
+        for run in dict.fromkeys(part for r in (first, *others) for part in r.parts or [r]):
+            path = record_path(run, space.runs)
+            if len(chosen) < most and kinship(run) == kinship(first):
+                with suppress(Timeout):
+                    locks.enter_context(lock_for(path).acquire(blocking=False))
+                    chosen += [] if path.exists() else [run]
+        for run in train_together(chosen, space) if chosen else ():
+            print(f"trained {run}", flush=True)
+
+
+def work(plan: Plan, runs: Path, records: Path, device: str = "cpu", together: int = 1) -> None:
     """Do the first run that no other process is busy with, until there is none."""
 
     def is_free(run: Run) -> bool:
         return not any(taken(runs, part) for part in (run, *missing_parts(run, runs)))
 
+    space = Workspace(runs, runs, pick_device(device), None, seen={})
     while run := next(filter(is_free, missing(plan, records)), None):
+        for part in filter(kinship, run.parts or [run]) if together > 1 else ():
+            if not record_path(part, runs).exists():
+                stack(part, missing(plan, records), together, space)
         d3core.train(run, runs, device=device, jobs=1)
         keep(run, plan[run], runs, records)
         print(f"{run.name}  {run}", flush=True)
@@ -79,12 +103,13 @@ def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--runs", type=Path, default="runs", help="for weights and caches")
     parser.add_argument("--device", default="cpu", help="the runs are in fp32 on a GPU too")
+    parser.add_argument("--together", type=int, default=1, help="runs in a stack, for a GPU")
     parser.add_argument("--dry-run", action="store_true", help="only list the missing runs")
     options, records = parser.parse_args(), shipped("records")
     for look in (first_look, partial(second_look, records)):
         plan = look()
         if not options.dry_run:
-            work(plan, options.runs, records, options.device)
+            work(plan, options.runs, records, options.device, options.together)
         if left := list(missing(plan, records)):  # or another process is still busy with them
             print(*(f"to do: {run.name}  {run}" for run in left), sep="\n")
             return

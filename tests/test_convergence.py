@@ -17,6 +17,7 @@ from d3core.extras.retraining import replan
 from d3core.models import MODELS, layers
 from d3core.studies import scene_data
 from d3core.studies.evaluation import progress_check, questions_of
+from d3core.studies.records import run_records
 from d3core.studies.scales import load_scale
 from d3core.studies.weights import Trained, load_trained, save_trained
 from d3core.training import trainer
@@ -284,3 +285,18 @@ def test_the_sweep_keeps_each_record_with_its_parts_and_tests(d3, sweep):
     assert {row["model"] for row in rows} == {"nsvqa", "nsvqa-parser"}
     assert {row["study"] for row in rows} == {"length", "shortcuts"}
     assert len(list(Path("kept/tests").iterdir())) == 10
+
+
+def test_the_sweep_stacks_like_runs_and_the_parts_of_pipelines(d3, sweep):
+    usual = {"scale": "smoke", "steps": 2, "device": "cpu"}
+    named = [("vnmn", 0), ("blind", 0), ("vnmn-gt", 1), ("vnmn-gt", 2)]
+    runs = [d3core.plan_run(model, "2-hop-a", seed=seed, **usual) for model, seed in named]
+    Path("kept/tests").mkdir(parents=True)
+    sweep["work"]({run: {"mine"} for run in runs}, Path("runs"), Path("kept"), together=2)
+    stacks = {
+        (r["config"]["model"], r["config"]["seed"]): r.get("stack") for r in run_records("kept")
+    }
+    assert stacks == dict(zip(named, [None, 1, 2, 1], strict=True)) | {
+        ("two-stream", 0): 1,
+        ("vnmn-gt", 0): 2,
+    }

@@ -41,7 +41,7 @@ _SHARED: dict[str, dict[str, Any]] = {
         "metavar": "DIR",
         "help": "a download: CoGenT in place of our renders, or TallyQA, GQA or DAQUAR",
     },
-    "--recipe": {"help": "converge, fixed or published; default: converge, or a study's own"},
+    "--recipe": {"help": "converge, fixed, published or grid; default: converge, or a study's own"},
     "--vocab": {"metavar": "FILE", "help": "for HDF5 questions; default: vocab.json beside them"},
     "--skip-missing": {
         "action": "store_true",
