@@ -19,7 +19,7 @@ from d3core.extras.stacking.runs import kinship, train_together
 from d3core.files import lock_for
 from d3core.studies.config import Run, departures_of
 from d3core.studies.data_source import Workspace
-from d3core.studies.records import read_run, shipped, write_record
+from d3core.studies.records import read_run, shipped, write_sorted
 from d3core.studies.runner import missing_parts, record_path
 from d3core.studies.sweep import taken
 from d3core.training.devices import one_thread, pick_device
@@ -66,7 +66,7 @@ def keep(run: Run, studies: set[str], runs: Path, records: Path) -> None:
             for key in record["evaluations"]:
                 if not (test := records / "tests" / f"{key}.json").exists():
                     shutil.copy(runs / "tests" / test.name, test)
-            write_record(target, record | {"studies": sorted(studies)})
+            write_sorted(target, record | {"studies": sorted(studies)})
 
 
 def stack(first: Run, others: Iterable[Run], most: int, space: Workspace) -> None:

@@ -159,9 +159,9 @@ def test_damage_to_a_finished_run_is_named_or_mended(d3, smoke_runs, scenes_file
     for change in ({"evaluations": marked}, {"evaluations": {"a": 1}}, {"config": {}}):
         save(path, record | change)
         d3.refuses("claims", "--runs", runs, naming=[path.name, "damaged"])
-    save(path, record | {"format": 2})
+    save(path, record | {"format": 3})
     d3.refuses(*TRAIN, naming=[path, "newer"])
-    assert load(path, "format") == 2
+    assert load(path, "format") == 3
 
     save(path, record)
     flip(weights := runs / "weights" / f"{BLIND.name}.safetensors", 0.9)

@@ -15,7 +15,7 @@ from d3core.training import trainer
 SPECIMENS = Path(__file__).with_name("formats")
 NEWEST = {
     "data": scene_files.FORMAT_VERSION,
-    "record": records.FORMAT,
+    "record": records.SORTED_FORMAT,
     "weights": weights.FORMAT,
     "checkpoint": trainer.CHECKPOINT_FORMAT,
 }
@@ -48,6 +48,22 @@ def test_records_open_whole(d3, folder):
     }
     (row,) = (row for row in d3core.claims(folder) if row["claim"] == "C3" and row["seeds"])
     assert row["effect"] == pytest.approx(value["2-hop-a+1-hop-full@0.3"] - value["2-hop-a"])
+
+
+def test_sorted_predictions_are_read_in_the_order_of_their_questions():
+    plain, tight = (list(records.run_records(SPECIMENS / f"record-{n}")) for n in (1, 2))
+    for before, after in zip(plain, tight, strict=True):
+        for key, scores in before["evaluations"].items():
+            ours = after["evaluations"][key]["predictions"]
+            assert ours != scores["predictions"]
+            assert (records.unpack(ours) == records.unpack(scores["predictions"])).all()
+
+
+def test_sorted_predictions_name_the_test_that_they_lack(d3):
+    shutil.copytree(SPECIMENS / "record-2", "runs", ignore=shutil.ignore_patterns("tests"))
+    key, scores = next(iter(next(records.run_records("runs"))["evaluations"].items()))
+    with pytest.raises(d3core.InputError, match=key):
+        records.unpack(scores["predictions"])
 
 
 @versions("weights")

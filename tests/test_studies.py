@@ -143,7 +143,7 @@ def test_a_damaged_cache_is_made_again_and_a_damaged_record_is_named(d3, runs):
         shard.write_bytes(shard.read_bytes()[:-40])
     path.unlink()
     assert scores(load(d3core.train(MAC, runs, device="cpu"))) == scores(before)
-    save(path, before | {"format": 2})
+    save(path, before | {"format": 3})
     d3.refuses("results", "--runs", runs, naming=[path, "newer"])
     path.write_text("{")
     d3.refuses("results", "--runs", runs, naming=[path, "not valid JSON"])

@@ -7,6 +7,7 @@ import subprocess
 import zlib
 from collections.abc import Iterator, Mapping
 from contextlib import suppress
+from functools import lru_cache
 from importlib import metadata
 from pathlib import Path
 from typing import Any
@@ -17,6 +18,7 @@ from d3core.errors import InputError
 from d3core.files import StrPath, check_format, located, read_json, write_json
 
 FORMAT = 1
+SORTED_FORMAT = 2  # a run's record whose predictions may be `sorted`, to take half the room
 GROUPS = 100  # of test images, for the jackknife. Records of photographs keep a sum for each
 Record = dict[str, Any]
 _PACKAGE = Path(__file__).parents[1]
@@ -43,6 +45,27 @@ def pack(values: np.ndarray) -> str:
     return base64.b64encode(min(packed, key=len)).decode()
 
 
+class _Sorted(str):
+    """A packed column that is in the `_order` of its test's questions."""
+
+    test: Path
+
+
+@lru_cache(maxsize=128)
+def _order(test: Path) -> np.ndarray:
+    """By true answer and then by program, which puts like predictions together."""
+    stored = read_record(test)
+    with located(str(test)):
+        answers, programs = (unpack(stored.get(name, "")) for name in ("answers", "programs"))
+        if not len(answers) or len(programs) % len(answers):
+            raise InputError("its answers and programs differ in number")
+    return np.lexsort((*programs.reshape(len(answers), -1).T[::-1], answers))
+
+
+def _test_beside(path: StrPath, key: str) -> Path:
+    return Path(path).absolute().parent / "tests" / f"{key}.json"
+
+
 def unpack(text: str) -> np.ndarray:
     try:
         content = (stream := zlib.decompressobj()).decompress(base64.b64decode(text), _MOST_PACKED)
@@ -51,7 +74,12 @@ def unpack(text: str) -> np.ndarray:
         raise InputError(f"a packed column is damaged: {error}") from error
     if not stream.eof:
         raise InputError("a packed column is cut short, or too long")
-    return np.ascontiguousarray(planes.T).view("<i4")[:, 0]
+    values = np.ascontiguousarray(planes.T).view("<i4")[:, 0]
+    if isinstance(text, _Sorted):
+        if len(order := _order(text.test)) != len(values):
+            raise InputError(f"{text.test}: it has {len(order)} questions, not {len(values)}")
+        values[order] = values.copy()
+    return values
 
 
 def environment(hardware: str) -> dict[str, Any]:
@@ -74,11 +102,24 @@ def write_record(path: StrPath, content: Record) -> None:
     write_json(path, {"format": FORMAT, **content}, indent=None if "run" in content else 1)
 
 
+def write_sorted(path: StrPath, record: Record) -> None:
+    """Write a run's record in less room. Its tests must be in the same runs folder."""
+
+    def tightened(key: str, scores: Record) -> Record:
+        if "predictions" not in scores or "photos" in record["config"]:
+            return scores
+        order = _order(_test_beside(path, key))
+        return scores | {"predictions": pack(unpack(scores["predictions"])[order]), "sorted": True}
+
+    evaluations = {key: tightened(key, scores) for key, scores in record["evaluations"].items()}
+    write_record(path, record | {"format": SORTED_FORMAT, "evaluations": evaluations})
+
+
 def read_record(path: StrPath) -> Record:
     """A record of any kind."""
     record = read_json(path)
     with located(str(path)):
-        check_format(record.get("format") if isinstance(record, dict) else None, FORMAT)
+        check_format(record.get("format") if isinstance(record, dict) else None, SORTED_FORMAT)
     return record
 
 
@@ -97,8 +138,12 @@ def read_run(path: StrPath) -> Record:
     with located(str(path)):
         _require(record, _RUN | {"evaluations": dict})
         _require(record["config"], _CONFIG | {"seed": int, "recipe": dict})
-        for scores in record["evaluations"].values():
+        for key, scores in record["evaluations"].items():
             _require(scores, _SCORES)
+            if scores.get("sorted"):
+                _require(scores, {"predictions": str})
+                scores["predictions"] = _Sorted(scores["predictions"])
+                scores["predictions"].test = _test_beside(path, key)
     return record
 
 
