@@ -17,7 +17,7 @@
 - {study: design_choices, models: [film, mac], base: comparison-crowded, experiments: [standard, curriculum, short]}
 - {study: design_choices, experiments: [modularity]}
 - {study: mgn, experiments: [closure, no-graphs, captions, every-program, more-programs, few-programs, random-programs, no-finetuning, long-finetuning]}
-- {study: mgn, experiments: [published-size], seeds: [0]}
+- {study: mgn, experiments: [published-size]}
 - {study: complexity_distribution, mixtures: ["4:2:0", "2:2:2", "0:2:4"]}
 - {study: complexity_distribution, mixtures: ["4:1:1", "2:4:0", "2:3:1", "1:4:1", "1:3:2", "1:2:3", "0:4:2"]}
 - {study: vlm, experiments: [longer], seeds: [0, 1, 2]}
