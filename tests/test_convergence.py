@@ -149,10 +149,29 @@ def test_a_recipe_leaves_alone_the_models_that_it_is_not_for(d3):
     assert name("mac") == name("mac", recipe="published") != name("mac", recipe="fixed")
     assert name("nsvqa") == name("nsvqa", recipe="fixed") != name("nsvqa", recipe="published")
     assert name("mac", vision="resnet") == name("mac", vision="resnet", recipe="fixed")
-    assert name("blind") == name("blind", recipe="fixed")
+    assert name("blind") == name("blind", recipe="fixed") == name("blind", recipe="grid")
+    assert name("film", vision="resnet") == name("film", vision="resnet", recipe="grid")
+    assert d3core.plan_run("mac", "2-hop-a", vision="resnet", recipe="grid").recipe.criterion
     published = d3core.plan_run("nsvqa", "clevr", recipe="published").architecture
     assert (published.width, published.depth, published.embedding) == (512, 2, 300)
     d3.refuses("train", "--model", "mac", "--train", "clevr", "--recipe", "x", naming=["recipe"])
+
+
+def test_mac_learns_from_cells_and_comes_back_from_disk(tmp_path):
+    model, (examples, answers) = fresh("mac", "grid", 3), colours("grid")
+    trainer.fit(model, examples, answers, Recipe(steps=60, batch_size=32, lr=0.02), 0)
+    save_trained(
+        Trained("mac", model, FrontEnd("resnet", "resnet18"), model.vocabulary),
+        path := tmp_path / "m.safetensors",
+    )
+    assert (predict(load_trained(path).model, examples) == answers).all()
+    assert (predict(model, colours("grid", shift=1)[0]) == answers).mean() < 0.4
+
+
+def test_a_cell_has_the_coordinates_of_its_column_and_row():
+    tokens, _ = fresh("mac", "grid", 3).cells(torch.zeros(1, 9, SIZES.visual))
+    _, places = layers.features_and_coordinates(tokens[0])
+    assert places.sign().tolist() == [[x, y] for y in (-1, 0, 1) for x in (-1, 0, 1)]
 
 
 def test_summed_thresholds_are_the_ground_coordinates():

@@ -172,7 +172,7 @@ def _run(experiment: Experiment, model: str, mix: str | Mix, **settings: Any) ->
 def plan_runs(experiment: Experiment, seeds: Listed, **settings: Any) -> Iterator[Run]:
     """An experiment's runs. `seeds` and `settings`, which are those of `plan_run`, take the place
     of its own; but what makes it a variation on another experiment stays."""
-    if experiment.recipe == "published":
+    if experiment.recipe in ("published", "grid"):
         settings["recipe"] = experiment.recipe
     settings |= {key: getattr(experiment, key) for key in _DEFAULTS if settings.get(key) is None}
     for key in ("curriculum", "few", "pretraining", "skip_missing"):
