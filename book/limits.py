@@ -40,8 +40,7 @@ ledger.measured(rows, "contradicted")
 #   separate objects. Nothing was trained at paper scale.
 # - **Most stored runs take a set number of steps.** Some stop before they master their own training set,
 #   so part of a gain can be faster learning. None masters two hops with 90% replaced, which weakens our
-#   test of C18. Only the pairs, the comparisons and the headline have five seeds [trained to a criterion](../notebooks/length.ipynb).
-#   GPT-2's headline has one, as do a few other sets.
+#   test of C18. Only the pairs, the comparisons, the design choices and the headline have five seeds [trained to a criterion](../notebooks/length.ipynb).
 #   Each chapter shows accuracy in distribution first.
 # - **The size of a gain depends on the model's details.** Our token forms of MAC, FiLM and GPT-2 have [additions](models.ipynb) that let them
 #   master the base set. These were chosen in distribution, but they may also change how a model generalises.

@@ -47,6 +47,9 @@
 # These accounts come from short trials in distribution, which are not stored. GPT-2's additions were tried together, so
 # not each is known to be needed.
 #
+# The recipe `grid` gives MAC's third revision the ResNet's cells in place of objects. Two convolutions make each cell's
+# features, and it has its coordinates and a learnt weight. **That recipe is untuned, and has been trained only on the small sets of the tests.**
+#
 # | Model | What it is |
 # |---|---|
 # | `blind` | A bidirectional LSTM over the question, and a small classifier. |

@@ -116,6 +116,14 @@ study.examples()
 study.competence()
 
 # %% [markdown]
+# A run that stops before it has mastered its own training set would pass off faster learning as a
+# gain. So each model trains until it meets a [criterion](../book/method.md#training) on held-out
+# questions of the base set, but for `nsvqa` and `blind`, which learn from no image. Each line is a run.
+
+# %% tags=["hide-input"]
+study.curves()
+
+# %% [markdown]
 # ## Base against D3
 #
 # Bars are means over the seeds, and whiskers their 95% intervals. Every test but the first uses palette B, as in the paper. The
@@ -142,26 +150,6 @@ study.contrast(scores.query("fraction > 0"), scores.query("fraction == 0"))
 study.finding("headline")
 
 # %% [markdown]
-# ## Is it only under-training?
-#
-# A run that takes a set number of steps may stop before it has mastered its own training set, and
-# then part of a gain is only faster learning. Here each model trains until it meets a
-# [criterion](../book/method.md#training) on held-out questions of the base set, but for `nsvqa` and `blind`,
-# which learn from no image. GPT-2's runs of this kind are in the [ledger](../book/claims.ipynb).
-
-# %% tags=["hide-input"]
-study.side("converged", lambda side: side.competence())
-
-# %% tags=["hide-input"]
-study.side("converged", lambda side: side.curves())
-
-# %% tags=["hide-input"]
-study.side("converged", lambda side: side.gains())
-
-# %% tags=["finding", "remove-input"]
-study.finding("converged")
-
-# %% [markdown]
 # ## Answers of the wrong type
 #
 # In the base set a colour word means "give a number". A model that learns this answers an
@@ -178,6 +166,10 @@ study.wrong_types()
 # The paper tries four sets. 1-Hop A is short and keeps the bias; 1-Hop B is short and swaps it; 1-Hop
 # Full is short and has none; 3-Hop Full has none and is long. We add 2-Hop Full, which has no bias
 # and is no shorter than the base set, to tell *diverse* from *simple*.
+#
+# **From here on, the stored runs on objects take a set number of steps**, with the recipe
+# [`fixed`](../book/method.md#training) and at most three seeds, so their figures differ from those above. On the base set
+# alone, MAC, FiLM and GPT-2 then stop well short of mastering it.
 #
 # A cell is the mean accuracy on palette B, with the paper's in brackets where it prints one. A star
 # marks a test whose length was seen in training. A dagger marks the first seed alone, and such a cell's

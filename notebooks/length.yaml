@@ -1,14 +1,11 @@
 # The stored runs of length.ipynb: what is particular to those of its experiment, then the side experiments.
 
-headline: {recipe: fixed}
-converged:
-  models: [mac, film, vnmn-gt, vnmn, sepstem-gt, sepstem, nsvqa]
-  recipe: converge
-  seeds: [0, 1, 2, 3, 4]
+headline: {seeds: [0, 1, 2, 3, 4]}
 sets: &sets
+  <<: &fixed {recipe: fixed, seeds: [0, 1, 2]}
   d3_sets: [1-hop-a, 1-hop-b, 1-hop-full, 2-hop-full, 3-hop-full]
   models: [mac, vnmn-gt, sepstem-gt, nsvqa]
 other-models: {<<: *sets, models: [film, gpt2, vnmn, sepstem], seeds: [0]}
-fractions: {models: [vnmn-gt], fractions: [0.1, 0.3, 0.5, 0.7, 0.9]}
-ninety: {models: [mac, film, vnmn-gt, vnmn, sepstem-gt, sepstem], fractions: [0.3, 0.9]}
+fractions: {<<: *fixed, models: [vnmn-gt], fractions: [0.1, 0.3, 0.5, 0.7, 0.9]}
+ninety: {<<: *fixed, models: [mac, film, vnmn-gt, vnmn, sepstem-gt, sepstem], fractions: [0.3, 0.9]}
 resnet: {models: [mac], vision: resnet, seeds: [0]}

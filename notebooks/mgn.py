@@ -241,7 +241,7 @@ study.finding("finetuning")
 #
 # The stored runs, which read only our wording in training, answer the authors' own questions about
 # our renders of the real scenes (CLEVR and CLOSURE; CC BY 4.0). The CLOSURE sample has 36 questions of
-# each family. Each cell is the mean accuracy, and then each seed's.
+# each family. These are the first three seeds. Each cell is the mean accuracy, and then each seed's.
 
 # %% tags=["hide-input"]
 mgn.real_questions(stored_benchmark("real-questions"))
@@ -254,7 +254,7 @@ study.finding("real-questions")
 #
 # `mgn-captions` puts a sigmoid on $g$, and learns from true and false captions on palette A, with no
 # reference matches. `blind` is the text-only baseline. The graph-free one is `mac`, on the detected
-# objects, with somewhat more examples.
+# objects, with half as many examples again.
 
 # %% tags=["hide-input"]
 study.side("captions", lambda _: mgn.captions(study))
@@ -297,7 +297,7 @@ study.finding("d3")
 # %% [markdown]
 # ## Run it yourself
 #
-# `d3 study mgn --runs runs` trains every run of this page, in about two core-hours on an old processor, and
+# `d3 study mgn --runs runs` trains every run of this page, in about five core-hours on an old processor, and
 # the [manual](../book/manual/development.md) has the command for the real questions. To see how few of
 # CLOSURE's own questions it takes to teach the seven families:
 #

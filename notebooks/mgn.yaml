@@ -1,9 +1,9 @@
 # The stored runs of mgn.ipynb: what is particular to those of its experiment, then the side experiments.
 
-closure: {}
+closure: {seeds: [0, 1, 2, 3, 4]}
 no-graphs: {d3_sets: [], models: [nsvqa-reinforce]}
 captions: {base: captions, d3_sets: [], models: [mgn-captions]}
-graph-free: {base: captions, d3_sets: [], models: [mac], share_of_steps: 0.25, recipe: fixed}
+graph-free: {base: captions, d3_sets: [], models: [mac], share_of_steps: 0.5}
 every-program: {d3_sets: [], models: [mgn-fixed], pretraining: all}
 more-programs: {d3_sets: [], models: [mgn-e2e], pretraining: 270-per-family}
 few-programs: &few-programs {d3_sets: [], models: [mgn-e2e], pretraining: 5-per-family}

@@ -129,14 +129,10 @@ study.finding("parts")
 # ## If only answers of the right type are allowed
 #
 # In this control a model gives its most likely answer among those of the right type, so no gain can
-# come from learning the type. It needs each run's whole ranking of the answers, which was scored for
-# the runs that train to a [criterion](../book/method.md#training).
+# come from learning the type. It needs each run's whole ranking of the answers, which `nsvqa` does not have.
 
 # %% tags=["hide-input"]
-study.side("converged", lambda side: Shortcuts(side).masked())
-
-# %% tags=["hide-input"]
-study.side("converged", lambda side: Shortcuts(side).parts())
+shortcuts.masked()
 
 # %% tags=["finding", "remove-input"]
 study.finding("masked")
@@ -168,7 +164,8 @@ study.finding("controls")
 # test. *Atoms* are program tokens, such as `filter_color[red]`, with $\alpha = 0.5$. *Compounds* are
 # here pairs of different tokens in one program, with $\alpha = 0.1$. Each counts once in a question,
 # and `scene` and `unique` are left out. Zero means alike, and one disjoint. Each mix is a sample of
-# 20,000 questions, and the gain is the mean over the models that are shown the image.
+# 20,000 questions, and the gain is the mean over the models that are shown the image. The stored runs
+# of this section have three seeds and a set number of steps.
 
 # %% tags=["hide-input"]
 Shortcuts(study.sides.get("sets", study)).distances()

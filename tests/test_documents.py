@@ -87,7 +87,8 @@ def test_the_stored_benchmarks_are_of_todays_code():
             "detector": detector.VERSION,
         }
     assert {row["run"] for row in stored_benchmark("real-images")["rows"]} == {
-        run.name for run in d3core.plan_study("length", models="mac", device="cpu").runs
+        run.name
+        for run in d3core.plan_study("length", models="mac", seeds="0,1,2", device="cpu").runs
     }
     for row in [*stored_benchmark("speed")["rows"], *stored_benchmark("learning")["rows"]]:
         assert row["run"] == d3core.plan_run(row["model"], MIX, recipe="fixed", device="cpu").name
@@ -95,7 +96,6 @@ def test_the_stored_benchmarks_are_of_todays_code():
 
 def test_the_readmes_figures_are_the_recorded_ones():
     study = d3core.compare_study("length", runs=shipped("records"), max_minutes=0)
-    study = study.sides["converged"]
     tests = [("2-hop-a", "a"), ("2-hop-ood", "b"), ("3-hop-ood", "b")]
     for model in ("mac", "blind"):
         for mix, label in zip(study.mixes, ("biased", "with D3"), strict=True):

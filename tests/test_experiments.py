@@ -179,8 +179,8 @@ def test_the_heat_map_is_whole_and_a_lone_seed_is_marked_and_set_against_its_own
     assert {key[:2] for key, cell in cells.items() if cell["text"].endswith("\u2020")} == {
         (model, f"+30% {name}")
         for model in ("film", "gpt2", "vnmn", "sepstem")
-        for name in ("1-hop-a", "1-hop-b", "2-hop-full", "3-hop-full")
-    }
+        for name in ("1-hop-a", "1-hop-b", "1-hop-full", "2-hop-full", "3-hop-full")
+    } | {(model, "base") for model in ("film", "gpt2", "vnmn", "sepstem")}
     before, after = (
         100 * hits(study, first_seed("film", mix), "2-hop-ood").mean()
         for mix in ("2-hop-a", "2-hop-a+1-hop-b@0.3")

@@ -267,9 +267,8 @@ def test_the_stored_runs_learnt_to_answer_and_to_link(study):
             scores = next(iter(record["evaluations"].values()))
             assert (scores["test_set"], scores["palette"]) == ("clevr", "a")
             assert min(scores["metrics"]["accuracy"], scores["metrics"]["linked"]) >= 95
-    standard = {r.name for r in study.study.runs} | {
-        r.name for r in study.sides["no-graphs"].study.runs
-    }
+    runs = (*study.study.runs, *study.sides["no-graphs"].study.runs)
+    standard = {run.name for run in runs if run.seed < 3}
     assert standard <= {row["run"] for row in stored_benchmark("real-questions")["rows"]}
 
 

@@ -39,11 +39,11 @@ def cells(study: Comparison) -> Iterator[dict[str, Any]]:
 
 
 def all_cells(study: Comparison) -> list[dict[str, Any]]:
-    """The cells of the main experiment and of those on other sets, each with the most seeds that
-    it has. A dagger marks one with fewer than the main experiment."""
-    sources = [study.sides[name] for name in ("other-models", "sets") if name in study.sides]
-    found = {(c["model"], c["training"], c["test"]): c for s in (*sources, study) for c in cells(s)}
-    usual = study.rows["seed"].nunique()
+    """The cells of the experiments on other sets, or else of the main one. They are never put
+    together, since their recipes may differ. A dagger marks a cell with fewer seeds than others."""
+    sides = [study.sides[name] for name in ("other-models", "sets") if name in study.sides]
+    found = {(c["model"], c["training"], c["test"]): c for s in sides or [study] for c in cells(s)}
+    usual = max(cell["seeds"] for cell in found.values())
     return [
         cell | {"text": cell["text"] + (" \u2020" if cell["seeds"] < usual else "")}
         for cell in sorted(found.values(), key=lambda cell: study.models.index(cell["model"]))
