@@ -132,7 +132,7 @@ def test_a_curriculum_spends_each_share_of_the_steps_on_its_questions(resumed_at
     first, recipe = np.arange(200) % 10 < 3, Recipe(steps=20, batch_size=20, lr=0.01)
 
     def batches(step):
-        found = trainer._batches(fresh("mac"), mixed()[0], recipe, 1, step, first)
+        found = trainer.training_batches(fresh("mac"), mixed()[0], recipe, 1, step, first)
         return np.array([next(found) for _ in range(step, 20)])
 
     assert first[batches(0)].sum(1).tolist() == [20] * 6 + [0] * 14
