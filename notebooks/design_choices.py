@@ -75,7 +75,7 @@ parameters = dict(
 # %%
 experiment = d3core.Experiment(
     name="design_choices",
-    models=["mac"],
+    models=["mac", "film"],
     base="two-attributes",
     d3_sets=["0-hop"],
     fractions=[0.3],
@@ -123,7 +123,7 @@ study.contrast(scores.query("fraction > 0"), scores.query("fraction == 0"))
 # ## Simple questions first
 #
 # With a *curriculum*, the questions that D3 mixes in take their share of the steps first, and the
-# base set takes the rest. Each question is seen as often as before, and only the order changes.
+# base set takes the rest. In a run that ends at the earliest, each question is seen as often as before, and only the order changes.
 
 # %% tags=["hide-input"]
 study.side("curriculum", changes)
@@ -134,7 +134,7 @@ study.finding("curriculum")
 # %% [markdown]
 # ## Shorter training
 #
-# *Short* runs take half the steps, which is about when MAC's accuracy in distribution levels off.
+# *Short* runs take half the steps of a standard run's earliest end, which is about when MAC's accuracy in distribution levels off.
 # Their rate still decays to its end, so they are finished runs and not early checkpoints.
 
 # %% tags=["hide-input"]
@@ -146,8 +146,7 @@ study.finding("short")
 # %% [markdown]
 # ## Programs as input
 #
-# `mac-gt` reads the true program's tokens in place of the question's words. `film-gt` does the same
-# for FiLM, and is trained if `models` has `film`.
+# `mac-gt` and `film-gt` read the true program's tokens in place of the question's words.
 
 # %% tags=["hide-input"]
 study.side("programs", changes)

@@ -229,9 +229,11 @@ def test_a_breakdown_agrees_with_the_questions_text():
 def test_a_change_of_training_is_set_against_the_standard_run():
     study = stored("design_choices")
     frame = design_choices.changes(study, study.sides["programs"]).frame
-    assert list(frame["model"]) == ["mac-gt"] * 2
+    assert sorted(frame["model"]) == ["film-gt", "film-gt", "mac-gt", "mac-gt"]
     marks = [hits(study, run, "two-attributes-ood") for run in study.arm("mac", PAIRS)]
-    assert frame["standard run"][0] == pytest.approx(100 * np.mean(marks))
+    assert frame.query("model == 'mac-gt'")["standard run"].iloc[0] == pytest.approx(
+        100 * np.mean(marks)
+    )
     assert set(design_choices.changes(study, study.sides["curriculum"]).frame["trained on"]) == {
         "+30% 0-hop"
     }
