@@ -22,8 +22,8 @@
 - {study: complexity_distribution, mixtures: ["4:2:0", "2:2:2", "0:2:4"]}
 - {study: complexity_distribution, mixtures: ["4:1:1", "2:4:0", "2:3:1", "1:4:1", "1:3:2", "1:2:3", "0:4:2"]}
 - {study: vlm, experiments: [longer], seeds: [0, 1, 2]}
-- {study: length, experiments: [resnet], recipe: grid, seeds: [0, 1, 2]}
 - {study: length, experiments: [fractions]}
 - {study: attribute_composition, experiments: [colour-and-shape]}
 - {study: complexity_distribution, experiments: [growth]}
 - {study: mgn, experiments: [graph-free, one-hop]}
+- {study: length, experiments: [resnet], recipe: grid, seeds: [0, 1, 2]}  # wants a GPU

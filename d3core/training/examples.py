@@ -154,5 +154,5 @@ class Examples:
         order = np.argsort(self._cost(model), kind="stable")
         scenes = any(part.needs_scenes for part in model.modules() if isinstance(part, Model))
         roomy = self.device.type == "cuda" and model.capturable  # each batch costs a GPU a wait
-        for part in chunks(len(order), (64 if self.visuals.grid else 256) * (8 if roomy else 1)):
+        for part in chunks(len(order), 64 if self.visuals.grid else 2048 if roomy else 256):
             yield order[part], self.batch(order[part], scenes=scenes, text=model.needs_text)
