@@ -167,7 +167,7 @@ study.wrong_types()
 # Full is short and has none; 3-Hop Full has none and is long. We add 2-Hop Full, which has no bias
 # and is no shorter than the base set, to tell *diverse* from *simple*.
 #
-# **From here on, the stored runs on objects take a set number of steps**, with the recipe
+# **The stored runs of this section and the next take a set number of steps**, with the recipe
 # [`fixed`](../book/method.md#training) and at most three seeds, so their figures differ from those above. On the base set
 # alone, MAC, FiLM and GPT-2 then stop well short of mastering it.
 #
@@ -205,7 +205,7 @@ study.finding("ninety")
 # %% [markdown]
 # ## What does the front end change?
 #
-# Here is MAC with the first seed, on detected objects and in its small
+# Here is MAC with the first seed: on detected objects, and for a set number of steps in its small
 # [grid form](../book/models.ipynb) on ResNet-18 features, which is nearer to what the paper's models
 # see. A column is a test and its palette.
 

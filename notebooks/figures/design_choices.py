@@ -33,7 +33,8 @@ def chart(study: Comparison) -> Figure:
     for name, side in {"standard": study, **study.sides}.items():
         if side.base == study.base:
             points = side.points()
-            points = points if side is study else points[points["system"] != "blind"]
+            if side is not study:  # the paper's figures are for the standard way
+                points = points[(points["system"] != "blind") & points["seed"].notna()]
             parts.append(points.assign(model=points["system"].replace(ON_PROGRAMS), way=name))
     points = pd.concat(parts).sort_values(
         "model", key=lambda models: models.map(study.models.index), kind="stable"
