@@ -16,8 +16,8 @@ simplicity: >
   New combinations, in the part of the design that has been run. Short questions that keep the bias
   give no clear gain, and long, diverse ones beat short ones.
 design_choices: >
-  The order does, for FiLM: putting the simple questions first loses most of its gain. With D3, shorter
-  training and programs as input make no clear difference.
+  The order does, for FiLM: putting the simple questions first loses most of its gain. On the pairs, shorter
+  training and programs as input make no clear difference to a run with D3.
 vlm: >
   Neither fine-tuning nor D3 helped it here, but this is a weak test, with one seed and little training.
 mgn: >
