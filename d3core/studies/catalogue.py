@@ -14,6 +14,7 @@ from d3core.files import StrPath, located
 from d3core.models import GENERATORS, model_class
 from d3core.studies.config import Run
 from d3core.studies.experiment import Experiment, Listed, as_list, plan_runs
+from d3core.studies.scales import VARIANT_RECIPES
 from d3core.studies.study_files import Chapter, Declared, chapters, read_study
 
 Design = StrPath | Experiment  # a study's name, its YAML file, or its one experiment
@@ -46,7 +47,7 @@ def _of_chapter(chapter: Chapter, given: dict[str, Any], settings: dict[str, Any
     dropped = {"awaited", *(("steps", "train_size") if scale != "book" else ())}
     dropped |= {"recipe"} if given.keys() - {"tests", "fractions"} else set()
     for label, entry in chapter.entries.items():
-        if scale != "book" and ("vision" in entry or entry.get("recipe") == "published"):
+        if scale != "book" and ("vision" in entry or entry.get("recipe") in VARIANT_RECIPES):
             continue
         if settings.get("vision") and "vision" in entry:
             continue

@@ -14,7 +14,7 @@ from d3core.errors import InputError, at_least
 from d3core.models import GENERATORS, ON_PROGRAMS, model_class
 from d3core.studies.config import Run, plan_run
 from d3core.studies.samples import photo_set
-from d3core.studies.scales import load_scale
+from d3core.studies.scales import VARIANT_RECIPES, load_scale
 
 Listed = str | int | float | Fraction | Sequence[str | int | float | Fraction] | None
 _LISTS = (
@@ -172,7 +172,7 @@ def _run(experiment: Experiment, model: str, mix: str | Mix, **settings: Any) ->
 def plan_runs(experiment: Experiment, seeds: Listed, **settings: Any) -> Iterator[Run]:
     """An experiment's runs. `seeds` and `settings`, which are those of `plan_run`, take the place
     of its own; but what makes it a variation on another experiment stays."""
-    if experiment.recipe in ("published", "grid"):
+    if experiment.recipe in VARIANT_RECIPES:
         settings["recipe"] = experiment.recipe
     settings |= {key: getattr(experiment, key) for key in _DEFAULTS if settings.get(key) is None}
     for key in ("curriculum", "few", "pretraining", "skip_missing"):

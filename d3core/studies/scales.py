@@ -12,7 +12,10 @@ from d3core.models import ON_PROGRAMS, is_users
 from d3core.models.base import Architecture
 from d3core.training.recipes import Criterion, Recipe
 
-RECIPES = ("converge", "fixed", "published", "grid")
+# These make another model of the one that they list, so an experiment that declares one keeps it.
+# Only book scale has them.
+VARIANT_RECIPES = ("published", "grid")
+RECIPES = ("converge", "fixed", *VARIANT_RECIPES)
 
 
 @dataclass(frozen=True)

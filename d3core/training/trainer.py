@@ -44,6 +44,11 @@ class History:
         return point
 
 
+def check_loss(total: float, step: int, label: str) -> None:
+    if not math.isfinite(total):
+        raise TrainingError(f"{label}: the loss is {total} by step {step}; lower the lr")
+
+
 def _save(path: Path, stepper: Stepper, history: History) -> None:
     cuda = stepper.device.type == "cuda"
     state = {
@@ -129,10 +134,7 @@ def fit(
             at_point = history.step % recipe.stride == 0 or history.step == stepper.end
             if not at_point and time.monotonic() < due:
                 continue
-            if not math.isfinite(total := stepper.total.item()):
-                raise TrainingError(
-                    f"{label}: the loss is {total} by step {history.step}; lower the lr"
-                )
+            check_loss(total := stepper.total.item(), history.step, label)
             if at_point:
                 measured = validate(stepper.to_check(history.step)) if validate else {}
                 point = history.note(recipe, total, measured)

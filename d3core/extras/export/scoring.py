@@ -17,7 +17,7 @@ from d3core.extras.own_data.scoring import NamedRun, score
 from d3core.files import StrPath, check_format, located, read_json
 from d3core.studies.config import departures_of
 from d3core.studies.records import Record, run_records
-from d3core.studies.scales import load_scale
+from d3core.studies.scales import VARIANT_RECIPES, load_scale
 
 
 def _manifest(folder: StrPath) -> Record:
@@ -56,7 +56,8 @@ def _book_runs(about: Record) -> dict[str, list[Record]]:
     usual = (sizes.data["train_size"], sizes.no_hops["train_size"])
     for record in run_records():
         config, departures = record["config"], departures_of(record)
-        standard = departures.keys() <= {"recipe"} and departures.get("recipe") != "published"
+        standard = departures.keys() <= {"recipe"}
+        standard &= departures.get("recipe") not in VARIANT_RECIPES
         standard &= config["vision"] in ("objects", "none") and config["train_size"] in usual
         if standard and config["train_set"] == about["train_set"]:
             alike = departures.get("recipe", "converge") == about.get("recipe")

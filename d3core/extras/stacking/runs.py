@@ -1,6 +1,5 @@
 """Runs that differ only in their questions and seeds, trained as one stack."""
 
-import math
 import time
 from collections.abc import Hashable, Iterator, Sequence
 from dataclasses import dataclass, field
@@ -8,7 +7,6 @@ from functools import partial
 
 import numpy as np
 
-from d3core.errors import TrainingError
 from d3core.extras.stacking.steps import Stack
 from d3core.models.base import Model
 from d3core.parallel import thread_map
@@ -18,7 +16,7 @@ from d3core.studies.runner import conclude, fresh_model, training_facts
 from d3core.studies.scene_data import SceneData
 from d3core.training.devices import clock
 from d3core.training.examples import Examples
-from d3core.training.trainer import History, training_batches
+from d3core.training.trainer import History, check_loss, training_batches
 
 STACKABLE = (
     "blind",
@@ -58,8 +56,7 @@ class _Member:
     def check(self, stack: Stack, row: int, total: float) -> None:
         """Add a point to the curve, which may bring the end nearer."""
         recipe, step = self.run.recipe, self.history.step
-        if not math.isfinite(total):
-            raise TrainingError(f"{self.run}: the loss is {total} by step {step}; lower the lr")
+        check_loss(total, step, str(self.run))
         kind = "average" if recipe.criterion and step < self.end else "weights"
         model, validate = stack.copy_to(self.model, row, kind), self.training.validate
         self.history.note(recipe, total, validate(model) if validate else {})
