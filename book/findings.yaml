@@ -13,8 +13,8 @@ shortcuts: >
   About half of it, for MAC. The rest is mostly learning to give the right type of answer, which the
   blind model learns too.
 simplicity: >
-  New combinations, in the part of the design that has been run. Short questions that keep the bias
-  give no clear gain, and long, diverse ones beat short ones.
+  New combinations. Questions that break the bias help at any length from one hop up, and those that keep it
+  hardly help at all. With no hop, they are too simple.
 design_choices: >
   The order does, for FiLM: putting the simple questions first loses most of its gain. On the pairs, shorter
   training and programs as input make no clear difference to a run with D3.

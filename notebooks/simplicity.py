@@ -75,7 +75,19 @@ experiment = d3core.Experiment(
     name="simplicity",
     models=["mac"],
     base="2-hop-a",
-    d3_sets=["1-hop-a", "1-hop-b", "1-hop-full", "2-hop-full", "3-hop-full"],
+    d3_sets=[
+        "0-hop-a",
+        "1-hop-a",
+        "3-hop-a",  # 2-hop-a, mixed into itself, is the base set
+        "0-hop-b",
+        "1-hop-b",
+        "2-hop-b",
+        "3-hop-b",
+        "0-hop",
+        "1-hop-full",
+        "2-hop-full",
+        "3-hop-full",
+    ],
     fractions=[0.3],
 )
 plan = d3core.plan_study(experiment, **parameters)
@@ -101,6 +113,24 @@ study.setting()
 study.examples()
 
 # %% [markdown]
+# ## At an equal number of questions
+#
+# A cell is the gain over the base set alone on 2-Hop OOD, with palette B, and its 95% interval.
+
+# %% tags=["hide-input"]
+simplicity.grid(study)
+
+# %% [markdown]
+# Here is the effect of the words, as a mean over the four lengths, and that of the length, as a mean over
+# the three choices of words. The last column takes away what [shuffled images](shortcuts.ipynb) keep of it.
+
+# %% tags=["hide-input"]
+simplicity.factors(study)
+
+# %% tags=["finding", "remove-input"]
+study.finding("questions")
+
+# %% [markdown]
 # ## What each mix costs, and how near it comes
 #
 # A *compound* is a pair of different tokens in one program, such as `count` with `filter_color[red]`.
@@ -109,52 +139,63 @@ study.examples()
 # added questions, for each 100 questions of training. These are measured on a sample of each mix.
 
 # %% tags=["hide-input"]
-crossed = study.sides.get("crossed", study)
-simplicity.table(crossed)
+simplicity.table(study)
 
 # %% [markdown]
-# ## At an equal number of questions
-#
-# Each point is a row of that table. Gains are on palette B, over the base set alone.
+# Each point is a row of that table.
 
 # %% tags=["hide-input"]
-simplicity.chart(crossed)
-
-# %% [markdown]
-# Each of the other mixes, less the paper's choice, 1-Hop Full:
-
-# %%
-scores = crossed.scores().query("palette == 'b' and model != 'blind' and fraction > 0")
-short = scores["d3_set"] == "1-hop-full"
-crossed.contrast(scores[~short], scores[short])
+simplicity.chart(study)
 
 # %% tags=["finding", "remove-input"]
-study.finding("questions")
+study.finding("nearness")
 
 # %% [markdown]
 # ## At equal divergence
 #
 # Longer questions hold more compounds, so at one share they come nearer to the test. Here each has
-# the share that brings it as near as 30% of 1-Hop Full. No share of 0-Hop can, since it holds no
-# relation and no pair of words.
+# the share that brings it as near as 30% of 1-Hop Full, the paper's choice. No share of 0-Hop can, since it holds no
+# relation and no pair of words. The second table is each mix less that choice.
 
 # %% tags=["hide-input"]
 study.side("equal-divergence", simplicity.table)
+
+# %% tags=["hide-input"]
+study.side("equal-divergence", simplicity.against_one_hop)
+
+# %% tags=["finding", "remove-input"]
+study.finding("divergence")
 
 # %% [markdown]
 # ## At an equal number of words
 #
 # If questions are paid for by the word, short ones are cheap. Here each set adds as many words as
-# 30% of 1-Hop Full.
+# 30% of 1-Hop Full, and again the second table is each mix less that one.
 
 # %% tags=["hide-input"]
 study.side("equal-words", simplicity.table)
 
+# %% tags=["hide-input"]
+study.side("equal-words", simplicity.against_one_hop)
+
+# %% tags=["finding", "remove-input"]
+study.finding("words")
+
 # %% [markdown]
 # ## On every test
+#
+# These are the gains at an equal number of questions. A set of two or three hops with any words holds
+# questions of one OOD test's own kind, so the other test is the fairer one for it.
 
 # %% tags=["hide-input"]
-simplicity.by_test(crossed)
+simplicity.by_test(study)
+
+# %% [markdown]
+# Any two parts of the runs can be contrasted. Here are three hops less one, with any words:
+
+# %%
+scores = study.scores().query("palette == 'b' and model != 'blind'")
+study.contrast(scores.query("d3_set == '3-hop-full'"), scores.query("d3_set == '1-hop-full'"))
 
 # %% tags=["finding", "remove-input"]
 study.finding("advice")
