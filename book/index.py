@@ -38,8 +38,8 @@ def change(model: str) -> str:
 prose(
     f"""**D3 works**: on questions that combine words in new ways, which are out of distribution (OOD), it takes
     a small model called MAC {change("mac")}. Part of that needs no picture, since a blind model goes {change("blind")}.
-    And **it is the new combinations that help, not simplicity**, in the part of
-    [that test](../notebooks/simplicity.ipynb) that we have run."""
+    And **it is the new combinations that help, not simplicity**: [long questions](../notebooks/simplicity.ipynb)
+    that break the bias do as well as short ones, and the very shortest do not help."""
 )
 
 # %% tags=["hide-input"]

@@ -15,7 +15,7 @@
 # ## Claims that we did not confirm
 #
 # These claims were measured, and their verdict in the [ledger](claims.ipynb) is not *reproduced*. Most
-# are inconclusive, because three seeds that disagree leave a wide interval, and one seed leaves none.
+# are inconclusive, because a few seeds that disagree leave a wide interval, and one seed leaves none.
 
 # %% tags=["hide-input"]
 from d3core.analysis.verdicts import ledger_rows
@@ -38,13 +38,14 @@ ledger.measured(rows, "contradicted")
 #
 # - **Seeing is easier than in the paper.** The detector was taught CLEVR's attributes and hands over
 #   separate objects. Nothing was trained at paper scale.
-# - **Most stored runs take a set number of steps.** Some stop before they master their own training set,
+# - **Many stored runs take a set number of steps.** Some stop before they master their own training set,
 #   so part of a gain can be faster learning. None masters two hops with 90% replaced, which weakens our
-#   test of C18. Only the pairs, the comparisons, the design choices and the headline have five seeds [trained to a criterion](../notebooks/length.ipynb).
+#   test of C18. The pairs, the comparisons, the design choices, the headline, simplicity, and the other D3 sets for MAC and `vnmn-gt`
+#   have five seeds [trained to a criterion](../notebooks/length.ipynb).
 #   Each chapter shows accuracy in distribution first.
 # - **The size of a gain depends on the model's details.** Our token forms of MAC, FiLM and GPT-2 have [additions](models.ipynb) that let them
 #   master the base set. These were chosen in distribution, but they may also change how a model generalises.
-# - **The test of simplicity is [partly run](../notebooks/simplicity.ipynb)**, for one model.
+# - **The test of [simplicity](../notebooks/simplicity.ipynb) is of one model**, MAC, and one bias.
 # - **Part of the gain needs no picture.** [Shortcuts](../notebooks/shortcuts.ipynb) says how much. For
 #   our small MAC on ResNet features and two-hop questions, it is [nearly all](../notebooks/length.ipynb).
 # - **Three hops need no more reasoning than two.** In chains of CLEVR's kind, the [last two hops](sets.ipynb) decide

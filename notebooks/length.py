@@ -167,13 +167,10 @@ study.wrong_types()
 # Full is short and has none; 3-Hop Full has none and is long. We add 2-Hop Full, which has no bias
 # and is no shorter than the base set, to tell *diverse* from *simple*.
 #
-# **The stored runs of this section and the next take a set number of steps**, with the recipe
-# [`fixed`](../book/method.md#training) and at most three seeds, so their figures differ from those above. On the base set
-# alone, MAC, FiLM and GPT-2 then stop well short of mastering it.
-#
 # A cell is the mean accuracy on palette B, with the paper's in brackets where it prints one. A star
-# marks a test whose length was seen in training. A dagger marks the first seed alone, and such a cell's
-# colour is its gain over that seed's base run.
+# marks a test whose length was seen in training. **A dagger marks runs with a set number of steps**, by the recipe
+# [`fixed`](../book/method.md#training): three seeds of `sepstem-gt`, and one of each other model. On the base set alone,
+# FiLM and GPT-2 then stop well short of mastering it. Such a cell's colour is its gain over the base runs of that recipe.
 
 # %% tags=["hide-input"]
 length.heat_map(study)
@@ -185,7 +182,8 @@ study.finding("sets")
 # ## How much to replace?
 #
 # The paper sweeps the share of 1-Hop Full in its Figure 9, and prints the figures for 30% and 90%,
-# which are the diamonds. Lines are means, with 95% intervals, and dots are seeds.
+# which are the diamonds. Lines are means, with 95% intervals, and dots are seeds. **The stored runs of this section
+# have three seeds and a set number of steps**, so their figures differ from the headline's.
 
 # %% tags=["hide-input"]
 study.side("fractions", length.fraction_curve)
