@@ -168,8 +168,8 @@ study.wrong_types()
 # and is no shorter than the base set, to tell *diverse* from *simple*.
 #
 # A cell is the mean accuracy on palette B, with the paper's in brackets where it prints one. A star
-# marks a test whose length was seen in training. **A dagger marks runs with a set number of steps**, by the recipe
-# [`fixed`](../book/method.md#training): three seeds of `sepstem-gt`, and one of each other model. On the base set alone,
+# marks a test whose length was seen in training. A dagger marks fewer seeds: three of `sepstem-gt`, and one of the other models.
+# **Those stored runs take a set number of steps**, by the recipe [`fixed`](../book/method.md#training). On the base set alone,
 # FiLM and GPT-2 then stop well short of mastering it. Such a cell's colour is its gain over the base runs of that recipe.
 
 # %% tags=["hide-input"]

@@ -155,7 +155,7 @@ study.finding("nearness")
 #
 # Longer questions hold more compounds, so at one share they come nearer to the test. Here each has
 # the share that brings it as near as 30% of 1-Hop Full, the paper's choice. No share of 0-Hop can, since it holds no
-# relation and no pair of words. The second table is each mix less that choice.
+# relation and no pair of words. The second table is each mix less 1-Hop Full.
 
 # %% tags=["hide-input"]
 study.side("equal-divergence", simplicity.table)

@@ -1,6 +1,6 @@
 """What each mix costs and how near it comes to the test, beside its gain."""
 
-from collections.abc import Sequence
+from collections.abc import Hashable, Sequence
 from functools import cache, partial
 from itertools import product
 from typing import Any
@@ -11,7 +11,7 @@ from IPython.display import Markdown
 from d3core.analysis.comparison import Comparison
 from d3core.analysis.display import COLOURS, LEFT_OUT, Figure, Table, prose
 from d3core.analysis.divergence import compounds_covered, divergence
-from d3core.analysis.effects import Estimate, Interval
+from d3core.analysis.effects import BySeed, Estimate, Interval
 from d3core.datasets.mixing import Mix, sample_mix
 from d3core.pages.shortcuts import PARTS, split_gain
 from d3core.questions.sampler import sample_questions
@@ -35,6 +35,11 @@ _FACTORS = {
 
 def _test(study: Comparison) -> str:
     return "2-hop-ood" if "2-hop-ood" in study.tests else next(iter(study.tests))
+
+
+def _tests(study: Comparison) -> list[str]:
+    """Those of new combinations come first."""
+    return sorted(study.tests, key=lambda test: not test.endswith("-ood"))
 
 
 def _seeing(study: Comparison) -> list[str]:
@@ -81,7 +86,7 @@ def table(study: Comparison) -> Table:
         | {"blind": study.gain("blind", mix, _test(study)).interval().effect}
         for mix, model in _cases(study)
     )
-    return Table(lines.dropna(axis=1, how="all"))
+    return Table(lines.drop(columns="hops", errors="ignore").dropna(axis=1, how="all"))
 
 
 def _is_crossed(study: Comparison) -> bool:
@@ -110,7 +115,7 @@ def _summed(
     study: Comparison, sides: tuple[Sequence[str], Sequence[str]], test: str, model: str, **how: Any
 ) -> Estimate:
     """The accuracies with the first side's sets, less those with the second's."""
-    mixes, terms = _mixes(study), {}
+    mixes, terms = _mixes(study), dict[Hashable, BySeed]()
     for pair in zip(*sides, strict=True):
         first, second = (study.estimate(model, mixes[added], test, **how) for added in pair)
         terms.update((first - second).terms)  # no set comes twice, so neither does an arm
@@ -126,8 +131,8 @@ def factors(study: Comparison) -> Table | Markdown:
     """The effect of the words, as a mean over the lengths, and of the length, over the words."""
     if not _is_crossed(study):
         return prose(LEFT_OUT)
-    lines, tests = [], sorted(study.tests, key=lambda test: not test.endswith("-ood"))
-    for test, model, (name, sides) in product(tests, _seeing(study), _FACTORS.items()):
+    lines = []
+    for test, model, (name, sides) in product(_tests(study), _seeing(study), _FACTORS.items()):
         total, count = partial(_summed, study, sides, test), len(sides[0])
         lines.append(
             {"test": test}
@@ -148,7 +153,7 @@ def against_one_hop(study: Comparison) -> Table:
     return Table(
         {"added": study.label(mix)}
         | _named(study, model)
-        | {test: str(difference(model, mix, test).interval()) for test in study.tests}
+        | {test: str(difference(model, mix, test).interval()) for test in _tests(study)}
         for mix, model in _cases(study)
         if mix != papers
     )
@@ -181,6 +186,6 @@ def by_test(study: Comparison) -> Table:
     return Table(
         {"added": study.label(mix)}
         | _named(study, model)
-        | {test: str(study.gain(model, mix, test).interval()) for test in study.tests}
+        | {test: str(study.gain(model, mix, test).interval()) for test in _tests(study)}
         for mix, model in _cases(study)
     )
