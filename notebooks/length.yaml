@@ -4,10 +4,11 @@ headline: {seeds: [0, 1, 2, 3, 4]}
 sets: &sets
   d3_sets: [1-hop-a, 1-hop-b, 1-hop-full, 2-hop-full, 3-hop-full]
   models: [mac, vnmn-gt, nsvqa]
-separate-stems:
+separate-stems: {<<: *sets, models: [sepstem-gt], seeds: [0, 1, 2]}
+other-models:
   <<: [&fixed {recipe: fixed, seeds: [0, 1, 2]}, *sets]
-  models: [sepstem-gt]
-other-models: {<<: [*fixed, *sets], models: [film, gpt2, vnmn, sepstem], seeds: [0]}
+  models: [film, gpt2, vnmn, sepstem]
+  seeds: [0]
 fractions: {<<: *fixed, models: [vnmn-gt], fractions: [0.1, 0.3, 0.5, 0.7, 0.9]}
 ninety: {<<: *fixed, models: [mac, film, vnmn-gt, vnmn, sepstem-gt, sepstem], fractions: [0.3, 0.9]}
 resnet: {models: [mac], vision: resnet, seeds: [0]}
