@@ -11,7 +11,7 @@
 - {study: length, experiments: [headline], only: [film, vnmn-gt, vnmn, sepstem-gt, sepstem, nsvqa]}
 - {study: length, experiments: [headline]}
 - {study: attribute_composition, experiments: [pairs, pair-programs]}
-- {study: length, experiments: [sets, separate-stems]}
+- {study: length, experiments: [sets]}
 - {study: simplicity, experiments: [crossed, equal-divergence, equal-words]}
 - {study: length, experiments: [other-models, ninety]}
 - {study: design_choices, models: [film, mac]}

@@ -168,9 +168,9 @@ study.wrong_types()
 # and is no shorter than the base set, to tell *diverse* from *simple*.
 #
 # A cell is the mean accuracy on palette B, with the paper's in brackets where it prints one. A star
-# marks a test whose length was seen in training. A dagger marks fewer seeds: three of `sepstem-gt`, and one of the other models.
+# marks a test whose length was seen in training. A dagger marks a single seed.
 # **The stored runs with one seed take a set number of steps**, by the recipe [`fixed`](../book/method.md#training). On the base set alone,
-# FiLM and GPT-2 then stop well short of mastering it. A cell's colour is its gain over the base runs of its own seeds and recipe.
+# GPT-2 then stops well short of mastering it. A cell's colour is its gain over the base runs of its own seeds and recipe.
 
 # %% tags=["hide-input"]
 length.heat_map(study)

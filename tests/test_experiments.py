@@ -176,17 +176,17 @@ def test_the_heat_map_is_whole_and_a_lone_seed_is_marked_and_set_against_its_own
     study = stored("length")
     cells = {(c["model"], c["training"], c["test"]): c for c in length.all_cells(study)}
     assert len(cells) == len(study.models) * 6 * 4
-    fewer = ("film", "gpt2", "vnmn", "sepstem-gt", "sepstem")
+    fewer = ("gpt2", "vnmn", "sepstem")
     assert {key[:2] for key, cell in cells.items() if cell["text"].endswith("\u2020")} == {
         (model, f"+30% {name}")
         for model in fewer
         for name in ("1-hop-a", "1-hop-b", "1-hop-full", "2-hop-full", "3-hop-full")
     } | {(model, "base") for model in fewer}
     before, after = (
-        100 * hits(study, first_seed("film", mix), "2-hop-ood").mean()
+        100 * hits(study, first_seed("vnmn", mix), "2-hop-ood").mean()
         for mix in ("2-hop-a", "2-hop-a+1-hop-b@0.3")
     )
-    lone = cells["film", "+30% 1-hop-b", "2-hop-ood"]
+    lone = cells["vnmn", "+30% 1-hop-b", "2-hop-ood"]
     assert (lone["gain"], lone["low"]) == (pytest.approx(after - before, abs=0.051), None)
 
 

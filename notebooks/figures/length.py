@@ -41,8 +41,7 @@ def cells(study: Comparison) -> Iterator[dict[str, Any]]:
 def all_cells(study: Comparison) -> list[dict[str, Any]]:
     """The cells of the experiments on other sets, or else of the main one. They are never put
     together, since their recipes may differ. A dagger marks a cell with fewer seeds than others."""
-    names = ("other-models", "separate-stems", "sets")
-    sides = [study.sides[name] for name in names if name in study.sides]
+    sides = [study.sides[name] for name in ("other-models", "sets") if name in study.sides]
     found = {(c["model"], c["training"], c["test"]): c for s in sides or [study] for c in cells(s)}
     usual = max(cell["seeds"] for cell in found.values())
     return [
