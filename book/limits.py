@@ -40,7 +40,7 @@ ledger.measured(rows, "contradicted")
 #   separate objects. Nothing was trained at paper scale.
 # - **Many stored runs take a set number of steps.** Some stop before they master their own training set,
 #   so part of a gain can be faster learning. None masters two hops with 90% replaced, which weakens our
-#   test of C18. The pairs, the comparisons, the design choices, the headline, simplicity, and the other D3 sets for MAC, FiLM, `vnmn-gt` and `sepstem-gt`
+#   test of C18. The pairs, the comparisons, the design choices, the headline, simplicity, and the other D3 sets for MAC, FiLM, GPT-2, `vnmn-gt` and `sepstem-gt`
 #   have five seeds [trained to a criterion](../notebooks/length.ipynb).
 #   Each chapter shows accuracy in distribution first.
 # - **The size of a gain depends on the model's details.** Our token forms of MAC, FiLM and GPT-2 have [additions](models.ipynb) that let them

@@ -168,12 +168,16 @@ study.wrong_types()
 # and is no shorter than the base set, to tell *diverse* from *simple*.
 #
 # A cell is the mean accuracy on palette B, with the paper's in brackets where it prints one. A star
-# marks a test whose length was seen in training. A dagger marks a single seed.
-# **The stored runs with one seed take a set number of steps**, by the recipe [`fixed`](../book/method.md#training). On the base set alone,
-# GPT-2 then stops well short of mastering it. A cell's colour is its gain over the base runs of its own seeds and recipe.
+# marks a test whose length was seen in training, and an exclamation mark a mean over a run that missed the criterion.
+# A dagger marks a single seed.
+# **The stored runs with one seed take a set number of steps**, by the recipe [`fixed`](../book/method.md#training).
+# A cell's colour is its gain over the base runs of its own seeds and recipe.
 
 # %% tags=["hide-input"]
 length.heat_map(study)
+
+# %% tags=["hide-cell"] mystnb={"code_prompt_show": "Show the gains' intervals, with and without the runs that missed the criterion"}
+study.side("sets", lambda side: side.gains())
 
 # %% tags=["finding", "remove-input"]
 study.finding("sets")

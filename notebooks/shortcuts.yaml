@@ -3,4 +3,4 @@
 headline: {seeds: [0, 1, 2, 3, 4]}
 sets:
   d3_sets: [1-hop-a, 1-hop-b, 1-hop-full, 2-hop-full, 3-hop-full]
-  models: [mac, film, vnmn-gt, sepstem-gt, nsvqa]
+  models: [mac, film, gpt2, vnmn-gt, sepstem-gt, nsvqa]

@@ -165,6 +165,7 @@ def test_the_heat_map_stars_lengths_seen_in_training_and_quotes_the_paper():
         ("+30% 3-hop-full", "3-hop-ood"),
     }
     assert cells["base", "0-hop"]["text"].endswith(" (10.8)")
+    assert {key[0] for key, cell in cells.items() if cell["low"] is None} == {"base"}
     before, after = (
         100 * np.mean([hits(study, run, "0-hop") for run in study.arm("nsvqa", mix)])
         for mix in ("2-hop-a", "2-hop-a+1-hop-b@0.3")
@@ -176,7 +177,7 @@ def test_the_heat_map_is_whole_and_a_lone_seed_is_marked_and_set_against_its_own
     study = stored("length")
     cells = {(c["model"], c["training"], c["test"]): c for c in length.all_cells(study)}
     assert len(cells) == len(study.models) * 6 * 4
-    fewer = ("gpt2", "vnmn", "sepstem")
+    fewer = ("vnmn", "sepstem")
     assert {key[:2] for key, cell in cells.items() if cell["text"].endswith("\u2020")} == {
         (model, f"+30% {name}")
         for model in fewer
@@ -188,6 +189,22 @@ def test_the_heat_map_is_whole_and_a_lone_seed_is_marked_and_set_against_its_own
     )
     lone = cells["vnmn", "+30% 1-hop-b", "2-hop-ood"]
     assert (lone["gain"], lone["low"]) == (pytest.approx(after - before, abs=0.051), None)
+
+
+def test_the_heat_map_marks_just_the_means_over_a_run_that_missed_the_criterion():
+    study = stored("length").sides["sets"]
+    marked = {(c["model"], c["training"]) for c in length.cells(study) if "!" in c["text"]}
+    missed = {
+        (model, study.label(mix))
+        for model in study.models
+        for mix in study.mixes
+        for run in study.arm(model, mix)
+        if "converged" in run
+        and (run["curve"][-1]["accuracy"] < 95 or run["curve"][-1]["worst_type"] < 90)
+    }
+    assert marked == missed
+    assert ("gpt2", "+30% 1-hop-b") in marked
+    assert ("gpt2", "base") not in marked
 
 
 def test_two_fractions_are_set_against_each_other_and_the_papers_difference():

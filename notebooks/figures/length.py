@@ -21,19 +21,23 @@ _FIRST, _FAILURES = 4, 2  # questions in the gallery
 
 
 def cells(study: Comparison) -> Iterator[dict[str, Any]]:
-    """The heat map's cells. A star marks a test with as many hops as some training question."""
+    """The heat map's cells. A star marks a test with as many hops as some training question, and
+    an exclamation mark a mean over a run that missed its criterion."""
     for model, mix, test in product(study.models, study.mixes, study.tests):
         accuracy, theirs = study.mean(model, mix, test), published(model, mix, test)
         hops = {part.hops for part, _ in study.parts[mix]}
         text = f"{accuracy:.1f}" + ("*" if study.tests[test].hops in hops else "")
+        text += "" if all(run.get("converged", True) for run in study.arm(model, mix)) else "!"
+        ends = study.gain(model, mix, test).interval().ends()
         yield {
             "model": model,
             "training": study.label(mix),
             "test": test,
             "accuracy": round(accuracy, 1),
             "gain": round(accuracy - study.mean(model, study.mixes[0], test), 1),
-            **study.gain(model, mix, test).interval().ends(),
+            **(dict.fromkeys(ends) if mix == study.mixes[0] else ends),  # the base has no gain
             "seeds": len(study.arm(model, mix)),
+            "converged": study.converged(model, mix),
             "text": text if np.isnan(theirs) else f"{text} ({theirs:.1f})",
         }
 
@@ -58,7 +62,7 @@ def heat_map(study: Comparison) -> Figure:
     def order(key: str) -> list[str]:
         return list(dict.fromkeys(cell[key] for cell in values))
 
-    figures = ["accuracy:Q", "gain:Q", "low:Q", "high:Q", "seeds:Q"]
+    figures = ["accuracy:Q", "gain:Q", "low:Q", "high:Q", "seeds:Q", "converged:N"]
     shared = alt.Chart().encode(
         x=alt.X("test:N", sort=order("test"), axis=alt.Axis(orient="top", labelAngle=0)),
         y=alt.Y("training:N", title=None, sort=order("training")),
