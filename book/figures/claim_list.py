@@ -7,6 +7,7 @@ from pathlib import Path
 
 import yaml
 
+from d3core.analysis.convergence import met_in_words
 from d3core.analysis.rules import MARGIN
 from d3core.analysis.verdicts import Row, deciding, summarise
 
@@ -50,14 +51,13 @@ def _badge(verdict: str) -> str:
 def _row(row: Row, counts: bool) -> str:
     line = row.columns()
     model = f"{line['model']} ({line['vision']})" if line["vision"] else line["model"]
-    judged = sum("converged" in run for run in row.runs)
     figures = {
         "ours": row.interval,
         "the paper's": line["paper_effect"],
         "blind": None if line["blind_effect"] is None else f"{line['blind_effect']:z.1f}",
         "size": line["size"] or None,
         "seeds": line["seeds"] or None,
-        "converged": f"{line['converged']} of {judged}" if judged else None,
+        "converged": met_in_words(row.runs) or None,
     }
     shown = "; ".join(f"{name} {value}" for name, value in figures.items() if value is not None)
     about = f"{line['contrast']}: {model} on {line['test_set']}"

@@ -6,6 +6,7 @@ import numpy as np
 import pandas as pd
 
 from d3core.analysis.arms import SETTING, conditions
+from d3core.analysis.convergence import met_in_words, missed
 from d3core.analysis.display import Table
 from d3core.analysis.verdicts import Row, deciding, summarise
 from d3core.pages.coverage import coverage
@@ -36,16 +37,15 @@ def measured(rows: Sequence[Row], verdict: str = "") -> Table:
     for row, line in shown:
         front_ends = {other["vision"] for _, other in shown if other["model"] == line["model"]}
         model = f"{line['model']} ({line['vision']})" if len(front_ends) > 1 else line["model"]
-        judged = sum("converged" in run for run in row.runs)
         if verdict in ("", line["verdict"]):
             lines.append(
-                {"claim": line["claim"], "verdict": line["verdict"], "contrast": line["contrast"]}
-                | {"test": line["test_set"]}
+                {"claim": line["claim"]}
+                | ({} if verdict else {"verdict": line["verdict"]})
+                | {"contrast": line["contrast"], "test": line["test_set"]}
                 | {"model": model, "claimed": _EXPECTED[row.contrast.sign]}
                 | {"paper": line["paper_effect"], "ours": str(row.interval)}
                 | {"blind": line["blind_effect"], "seeds": line["seeds"]}
-                | {"converged": f"{line['converged']} of {judged}" if judged else ""}
-                | {"size": line["size"]}
+                | {"converged": met_in_words(row.runs), "size": line["size"]}
             )
     return Table(pd.DataFrame(lines))
 
@@ -59,11 +59,11 @@ def without_missed_runs(rows: Sequence[Row], converged: Sequence[Row]) -> Table:
     others = {case(row): row for row in converged}
     lines = []
     for row in rows:
-        if missed := sum(not run.get("converged", True) for run in row.runs):
+        if misses := sum(map(missed, row.runs)):
             other, line = others.get(case(row), Row(row.contrast)), row.columns()
             lines.append(
                 {key: line[key] for key in ("claim", "contrast", "model", "test_set")}
-                | {"missed": missed, "with them": f"{row.interval}, {row.verdict}"}
+                | {"missed": misses, "with them": f"{row.interval}, {row.verdict}"}
                 | {"without": f"{other.interval}, {other.verdict}" if other.runs else "no run left"}
             )
     return Table(pd.DataFrame(lines))

@@ -11,6 +11,7 @@ from IPython.display import Markdown
 
 from d3core.analysis.arms import steps_taken
 from d3core.analysis.bars import bars
+from d3core.analysis.convergence import met_in_words, missed, outcomes
 from d3core.analysis.curves import learning_curves
 from d3core.analysis.display import LEFT_OUT, Card, Figure, Gallery, Table, prose, stored_finding
 from d3core.analysis.effects import Estimate
@@ -102,7 +103,7 @@ class Comparison:
     ) -> Estimate:
         """As `Scorer.estimate`, for a model's runs on a mix; with `converged`, but for those that
         missed their criterion."""
-        arm = [run for run in self.arm(model, mix) if not converged or run.get("converged", True)]
+        arm = [run for run in self.arm(model, mix) if not (converged and missed(run))]
         return self.scorer.estimate(arm, test, **{"palette": self.palette} | scoring)
 
     def gain(self, model: str, mix: str, test: str, **scoring: Any) -> Estimate:
@@ -179,7 +180,7 @@ class Comparison:
         return self.scorer.stored_test(self.test_set(test).key)
 
     def _training(self) -> str:
-        if met := [record["converged"] for record in self.records if "converged" in record]:
+        if met := outcomes(self.records):
             return f"Of the {len(met)} runs that train to a criterion, {sum(met)} met it."
         return "Every run takes a fixed number of steps."
 
@@ -231,8 +232,7 @@ class Comparison:
 
     def converged(self, model: str, mix: str) -> str:
         """How many of a model's runs on a mix met their criterion; empty if they have none."""
-        met = [run["converged"] for run in self.arm(model, mix) if "converged" in run]
-        return f"{sum(met)} of {len(met)}" if met else ""
+        return met_in_words(self.arm(model, mix))
 
     def _paper(self) -> pd.DataFrame:
         paper, ours = paper_accuracy(), self.rows
@@ -277,7 +277,7 @@ class Comparison:
             pair, (gain, low, high, _) = (self.mixes[0], mix), found.interval()
             before, after = (self.mean(model, m, test) for m in pair)
             without = None
-            if not all(run.get("converged", True) for m in pair for run in self.arm(model, m)):
+            if any(missed(run) for m in pair for run in self.arm(model, m)):
                 rest = self.gain(model, mix, test, converged=True)
                 without = str(rest.interval()) if rest else "no run left"
             theirs = [published(model, m, test) for m in pair]

@@ -3,6 +3,7 @@
 from collections import defaultdict
 from pathlib import Path
 
+from d3core.analysis.convergence import met_in_words
 from d3core.analysis.scorer import Scorer
 from d3core.files import StrPath
 from d3core.studies.catalogue import Study
@@ -23,7 +24,7 @@ def study_gains(study: Study, runs: StrPath) -> list[tuple[object, ...]]:
         for (model, mix), arm in arms.items():
             if mix == (base := arm[0]["base"]) or not (unmixed := arms.get((model, base))):
                 continue
-            met = [run["converged"] for run in (*arm, *unmixed) if "converged" in run]
+            converged = met_in_words([*arm, *unmixed])
             for scores in arm[0]["evaluations"].values():
                 test, palette = scores["test_set"], scores["palette"]
                 if palette == "a" or test == base or "accuracy" not in scores["metrics"]:
@@ -31,6 +32,5 @@ def study_gains(study: Study, runs: StrPath) -> list[tuple[object, ...]]:
                 before, after = (scorer.estimate(side, test, palette) for side in (unmixed, arm))
                 if gain := after - before:
                     means = before.interval().effect, after.interval().effect
-                    converged = f"{sum(met)} of {len(met)}" if met else ""
                     rows.append((label, model, mix, test, *means, str(gain.interval()), converged))
     return rows

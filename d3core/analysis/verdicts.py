@@ -11,6 +11,7 @@ from typing import Any
 from d3core.analysis import rules
 from d3core.analysis.arms import DESIGN, PLACE, SETTING, arms_of, comparable, conditions, departures
 from d3core.analysis.contrasts import Contrast, Side, contrasts
+from d3core.analysis.convergence import missed, outcomes
 from d3core.analysis.effects import Estimate, Interval, best_on_other_seeds
 from d3core.analysis.mixture_claims import effects, released_mixes
 from d3core.analysis.mixture_scores import MixtureScores
@@ -57,7 +58,7 @@ class Row:
         line |= {"claim": contrast.claim, "contrast": name, "model": contrast.model}
         line |= {"test_set": contrast.test, "paper_effect": contrast.paper, "verdict": self.verdict}
         if found:
-            met = [run["converged"] for run in self.runs if "converged" in run]
+            met = outcomes(self.runs)
             line |= {key: self.runs[0]["config"][key] for key in ("vision", "scale")}
             line |= {key: value and round(value, 2) for key, value in found._asdict().items()}
             line["size"] = rules.size(found, contrast.sign, contrast.paper)
@@ -172,8 +173,7 @@ def ledger_rows(
     records = [
         run
         for run in run_records(runs)
-        if (not converged or run.get("converged", True))
-        and (seeds is None or run["config"]["seed"] in seeds)
+        if not (converged and missed(run)) and (seeds is None or run["config"]["seed"] in seeds)
     ]
     judge = _Judge(records, Scorer(shipped("records") if runs is None else Path(runs)))
     blind = {c: judge.rows(c) for c in dict.fromkeys(map(_blind, contrasts()))}

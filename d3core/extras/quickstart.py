@@ -4,6 +4,7 @@ import math
 import sys
 from dataclasses import replace
 
+from d3core.analysis.convergence import met_in_words
 from d3core.analysis.effects import LOOKS
 from d3core.files import StrPath
 from d3core.parallel import worker_count
@@ -35,13 +36,11 @@ def _accuracies(record: Record) -> list[float]:
 def _line(origin: str, records: list[Record]) -> list[object]:
     """One run's accuracies, or the range of several."""
     config = records[0]["config"]
-    met = [record["converged"] for record in records if "converged" in record]
     figures = [
         f"{min(values):.1f} to {max(values):.1f}" if values[1:] else values[0]
         for values in zip(*map(_accuracies, records), strict=True)
     ]
-    converged = f"{sum(met)} of {len(met)}" if met else ""
-    return [config["model"], config["train_set"], origin, converged, *figures]
+    return [config["model"], config["train_set"], origin, met_in_words(records), *figures]
 
 
 def quickstart(

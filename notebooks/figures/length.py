@@ -9,6 +9,7 @@ import numpy as np
 import pandas as pd
 
 from d3core.analysis.comparison import Comparison
+from d3core.analysis.convergence import missed
 from d3core.analysis.display import COLOURS, PAPER_COLOUR, Figure, Gallery, Table
 from d3core.analysis.paper import paper_accuracy, published
 from d3core.analysis.scorer import evaluation_of
@@ -27,7 +28,7 @@ def cells(study: Comparison) -> Iterator[dict[str, Any]]:
         accuracy, theirs = study.mean(model, mix, test), published(model, mix, test)
         hops = {part.hops for part, _ in study.parts[mix]}
         text = f"{accuracy:.1f}" + ("*" if study.tests[test].hops in hops else "")
-        text += "" if all(run.get("converged", True) for run in study.arm(model, mix)) else "!"
+        text += "!" if any(map(missed, study.arm(model, mix))) else ""
         ends = study.gain(model, mix, test).interval().ends()
         yield {
             "model": model,
