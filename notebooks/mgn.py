@@ -206,10 +206,13 @@ study.finding("closure")
 # ## Is the parser too small?
 #
 # The parser of `nsvqa` again, at its published size. It trains until 99% of each type of held-out `clevr`
-# program is exact, so nothing about it is chosen on CLOSURE.
+# program is exact, so nothing about it is chosen on CLOSURE. A row is a run, and the last two columns are on `closure` (%).
 
 # %% tags=["hide-input"]
 study.side("published-size", lambda side: mgn.parser_sizes(study, side))
+
+# %% tags=["finding", "remove-input"]
+study.finding("published-size")
 
 # %% [markdown]
 # ## The sample of programs

@@ -272,6 +272,19 @@ def test_the_stored_runs_learnt_to_answer_and_to_link(study):
     assert standard <= {row["run"] for row in stored_benchmark("real-questions")["rows"]}
 
 
+def test_each_size_of_parser_is_shown_run_by_run(study):
+    published, test_set = study.sides["published-size"], study.test_set("closure")
+    frame = views.parser_sizes(study, published).frame
+    records = [*study.arm("nsvqa", "clevr"), *published.arm("nsvqa", "clevr")]
+    said = np.array([unpack(run["evaluations"][test_set.key]["predictions"]) for run in records])
+    right = said == questions_of(test_set).answers
+    assert list(frame["accuracy"]) == pytest.approx(100 * right.mean(axis=1))
+    assert list(frame["seed"]) == [0, 1, 2, 3, 4, 0]
+    assert frame["parameters"].nunique() == 2
+    assert frame["steps"].iloc[-1] == f"{records[-1]['steps']:,}"  # taken, and not the cap
+    assert (frame["with guesses"] > frame["accuracy"]).all()
+
+
 def test_a_familys_score_is_that_of_the_questions_with_its_program(study):
     questions = questions_of(test_set := study.test_set("closure"))
     programs = [" ".join(CLEVR.program.decode(tokens)) for tokens in questions.programs]

@@ -2,13 +2,13 @@
 
 from collections import defaultdict
 from collections.abc import Iterator
-from functools import partial
 from itertools import combinations, product
 from typing import Any
 
 import numpy as np
 import pandas as pd
 
+from d3core.analysis.arms import steps_taken
 from d3core.analysis.bars import bars
 from d3core.analysis.comparison import Comparison
 from d3core.analysis.display import Figure, Table, prose
@@ -129,15 +129,24 @@ def differences(study: Comparison) -> Table:
 
 
 def parser_sizes(study: Comparison, published: Comparison) -> Table:
-    """The parser of `nsvqa` at the scale's size and at the published one."""
+    """Each run of `nsvqa`, with its parser at the scale's size or at the published one."""
     test, base, lines = next(iter(study.tests)), study.mixes[0], []
+    columns = {
+        f"exact on {study.base.name}": (study.base.name, "a", "program_accuracy"),
+        f"exact on {test}": (test, "b", "program_accuracy"),
+        "accuracy": (test, "b", "accuracy"),
+        "with guesses": (test, "b", "guessed"),
+    }
     for part in (study, published):
-        mean = partial(part.mean, "nsvqa", base)
-        lines.append(
-            {"parameters": f"{part.arm('nsvqa', base)[0]['parameters']:,}"}
-            | {"exact, in distribution": mean(study.base.name, "a", "program_accuracy")}
-            | {f"exact on {test}": mean(test, "b", "program_accuracy"), "accuracy": mean(test)}
-        )
+        lines += [
+            {"parameters": f"{run['parameters']:,}", "steps": f"{steps_taken(run):,}"}
+            | {"seed": run["config"]["seed"]}
+            | {
+                heading: part.scorer.estimate([run], *scoring).interval().effect
+                for heading, scoring in columns.items()
+            }
+            for run in part.arm("nsvqa", base)
+        ]
     return Table(pd.DataFrame(lines))
 
 
