@@ -169,9 +169,7 @@ study.wrong_types()
 #
 # A cell is the mean accuracy on palette B, with the paper's in brackets where it prints one. A star
 # marks a test whose length was seen in training, and an exclamation mark a mean over a run that missed the criterion.
-# A dagger marks a single seed.
-# **The stored runs with one seed take a set number of steps**, by the recipe [`fixed`](../book/method.md#training).
-# A cell's colour is its gain over the base runs of its own seeds and recipe.
+# A cell's colour is its gain over the base set.
 
 # %% tags=["hide-input"]
 length.heat_map(study)
@@ -186,8 +184,8 @@ study.finding("sets")
 # ## How much to replace?
 #
 # The paper sweeps the share of 1-Hop Full in its Figure 9, and prints the figures for 30% and 90%,
-# which are the diamonds. Lines are means, with 95% intervals, and dots are seeds. **The stored runs of this section
-# have three seeds and a set number of steps**, so their figures differ from the headline's.
+# which are the diamonds. Lines are means, with 95% intervals, and dots are seeds. **The stored runs of this chart
+# have three seeds and a set number of steps**, by the recipe [`fixed`](../book/method.md#training), so their figures differ from the headline's.
 
 # %% tags=["hide-input"]
 study.side("fractions", length.fraction_curve)
@@ -196,13 +194,22 @@ study.side("fractions", length.fraction_curve)
 study.finding("fractions")
 
 # %% [markdown]
-# Here is 30% against 90% for each model that the paper tried, with the difference's 95% interval.
+# Here is 30% against 90% with runs that train to the criterion, and the difference's 95% interval.
 
 # %% tags=["hide-input"]
 study.side("ninety", length.two_fractions)
 
 # %% tags=["finding", "remove-input"]
 study.finding("ninety")
+
+# %% [markdown]
+# The paper also tried SepStem. **Its stored runs here have three seeds and a set number of steps.**
+
+# %% tags=["hide-input"]
+study.side("ninety-sepstem", length.two_fractions)
+
+# %% tags=["finding", "remove-input"]
+study.finding("ninety-sepstem")
 
 # %% [markdown]
 # ## What does the front end change?

@@ -37,8 +37,8 @@ def stored(name):
     return d3core.compare_study(name, runs=shipped("records"), max_minutes=0)
 
 
-def first_seed(model, mix, recipe="fixed", **settings):
-    name = d3core.plan_run(model, mix, seed=0, recipe=recipe, device="cpu", **settings).name
+def first_seed(model, mix, **settings):
+    name = d3core.plan_run(model, mix, seed=0, device="cpu", **settings).name
     return load(shipped("records") / f"{name}.json")
 
 
@@ -104,7 +104,7 @@ def test_front_ends_are_compared_with_the_same_seed():
     assert len(frame) == 10
     for model, vision, label, *figures in frame[frame["model"] != "blind"].to_numpy():
         mix = PAIRS if label == "base" else PAIRS_D3
-        record = first_seed(model, mix, "converge", vision=vision)
+        record = first_seed(model, mix, vision=vision)
         assert figures[3] == pytest.approx(100 * hits(study, record, f"{PAIRS}-ood").mean())
 
 
@@ -173,22 +173,18 @@ def test_the_heat_map_stars_lengths_seen_in_training_and_quotes_the_paper():
     assert cells["+30% 1-hop-b", "0-hop"]["gain"] == pytest.approx(after - before, abs=0.051)
 
 
-def test_the_heat_map_is_whole_and_a_lone_seed_is_marked_and_set_against_its_own_base():
+def test_the_heat_map_has_five_seeds_of_every_model_on_every_set():
     study = stored("length")
-    cells = {(c["model"], c["training"], c["test"]): c for c in length.all_cells(study)}
-    assert len(cells) == len(study.models) * 6 * 4
-    fewer = ("vnmn", "sepstem")
-    assert {key[:2] for key, cell in cells.items() if cell["text"].endswith("\u2020")} == {
-        (model, f"+30% {name}")
-        for model in fewer
-        for name in ("1-hop-a", "1-hop-b", "1-hop-full", "2-hop-full", "3-hop-full")
-    } | {(model, "base") for model in fewer}
+    drawn = length.heat_map(study).spec["data"]["values"]
+    cells = {(c["model"], c["training"], c["test"]): c for c in drawn}
+    assert len(cells) == len(drawn) == 9 * 6 * 4
+    assert {cell["seeds"] for cell in drawn} == {5}
     before, after = (
-        100 * hits(study, first_seed("vnmn", mix), "2-hop-ood").mean()
-        for mix in ("2-hop-a", "2-hop-a+1-hop-b@0.3")
+        100 * np.mean([hits(study, run, "2-hop-ood") for run in study.sides["sets"].arm("vnmn", m)])
+        for m in ("2-hop-a", "2-hop-a+1-hop-b@0.3")
     )
-    lone = cells["vnmn", "+30% 1-hop-b", "2-hop-ood"]
-    assert (lone["gain"], lone["low"]) == (pytest.approx(after - before, abs=0.051), None)
+    gain = cells["vnmn", "+30% 1-hop-b", "2-hop-ood"]["gain"]
+    assert gain == pytest.approx(after - before, abs=0.051)
 
 
 def test_the_heat_map_marks_just_the_means_over_a_run_that_missed_the_criterion():

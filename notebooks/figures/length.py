@@ -43,21 +43,10 @@ def cells(study: Comparison) -> Iterator[dict[str, Any]]:
         }
 
 
-def all_cells(study: Comparison) -> list[dict[str, Any]]:
-    """The cells of the experiments on other sets, or else of the main one. They are never put
-    together, since their recipes may differ. A dagger marks a cell with fewer seeds than others."""
-    sides = [study.sides[name] for name in ("other-models", "sets") if name in study.sides]
-    found = {(c["model"], c["training"], c["test"]): c for s in sides or [study] for c in cells(s)}
-    usual = max(cell["seeds"] for cell in found.values())
-    return [
-        cell | {"text": cell["text"] + (" \u2020" if cell["seeds"] < usual else "")}
-        for cell in sorted(found.values(), key=lambda cell: study.models.index(cell["model"]))
-    ]
-
-
 def heat_map(study: Comparison) -> Figure:
-    """Each model on each training set, coloured by the gain over the base runs of its seeds."""
-    values = all_cells(study)
+    """Each model on each training set, coloured by its gain over the base set. The sets are those
+    of the experiment `sets`, or else of the main one."""
+    values = list(cells(study.sides.get("sets", study)))
     reach = max(1, *(abs(cell["gain"]) for cell in values))
 
     def order(key: str) -> list[str]:
