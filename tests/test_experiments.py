@@ -190,11 +190,12 @@ def test_the_heat_map_has_five_seeds_of_every_model_on_every_set():
 def test_the_heat_map_marks_just_the_means_over_a_run_that_missed_the_criterion():
     study = stored("length").sides["sets"]
     marked = {(c["model"], c["training"]) for c in length.cells(study) if "!" in c["text"]}
+    executors = {"vnmn": "vnmn-gt", "sepstem": "sepstem-gt"}  # these hold the pipelines' curves
     missed = {
         (model, study.label(mix))
         for model in study.models
         for mix in study.mixes
-        for run in study.arm(model, mix)
+        for run in study.arm(executors.get(model, model), mix)
         if "converged" in run
         and (run["curve"][-1]["accuracy"] < 95 or run["curve"][-1]["worst_type"] < 90)
     }
