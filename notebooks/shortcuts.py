@@ -164,8 +164,7 @@ study.finding("controls")
 # test. *Atoms* are program tokens, such as `filter_color[red]`, with $\alpha = 0.5$. *Compounds* are
 # here pairs of different tokens in one program, with $\alpha = 0.1$. Each counts once in a question,
 # and `scene` and `unique` are left out. Zero means alike, and one disjoint. Each mix is a sample of
-# 20,000 questions, and the gain is the mean over the models that are shown the image. In the stored runs,
-# those are MAC, FiLM, GPT-2, the module networks on true programs, and NS-VQA.
+# 20,000 questions, and the gain is the mean over the models that are shown the image.
 
 # %% tags=["hide-input"]
 Shortcuts(study.sides.get("sets", study)).distances()
