@@ -39,9 +39,8 @@ ledger.measured(rows, "contradicted")
 # - **Seeing is easier than in the paper.** The detector was taught CLEVR's attributes and hands over
 #   separate objects. Nothing was trained at paper scale.
 # - **Many stored runs take a set number of steps.** Some stop before they master their own training set,
-#   so part of a gain can be faster learning. SepStem's do so with 90% replaced, so its rows of C18 are
-#   no fair test. The pairs, the comparisons, the design choices, the headline, the other D3 sets, simplicity, and 90% for MAC, FiLM and Vector-NMN
-#   have five seeds [trained to a criterion](../notebooks/length.ipynb).
+#   so part of a gain can be faster learning. The pairs, the comparisons, the design choices, the headline, the other D3 sets, simplicity and 90% replaced
+#   have five seeds [trained to a criterion](../notebooks/length.ipynb), which SepStem always misses at 90%.
 #   Each chapter shows accuracy in distribution first.
 # - **The size of a gain depends on the model's details.** Our token forms of MAC, FiLM and GPT-2 have [additions](models.ipynb) that let them
 #   master the base set. These were chosen in distribution, but they may also change how a model generalises.

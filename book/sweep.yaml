@@ -13,7 +13,7 @@
 - {study: attribute_composition, experiments: [pairs, pair-programs]}
 - {study: length, experiments: [sets]}
 - {study: simplicity, experiments: [crossed, equal-divergence, equal-words]}
-- {study: length, experiments: [ninety, ninety-sepstem]}
+- {study: length, experiments: [ninety]}
 - {study: design_choices, models: [film, mac]}
 - {study: design_choices, models: [film, mac], base: comparison-crowded, experiments: [standard, curriculum, short]}
 - {study: design_choices, experiments: [modularity]}

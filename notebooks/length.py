@@ -203,15 +203,6 @@ study.side("ninety", length.two_fractions)
 study.finding("ninety")
 
 # %% [markdown]
-# The paper also tried SepStem. **Its stored runs here have three seeds and a set number of steps.**
-
-# %% tags=["hide-input"]
-study.side("ninety-sepstem", length.two_fractions)
-
-# %% tags=["finding", "remove-input"]
-study.finding("ninety-sepstem")
-
-# %% [markdown]
 # ## What does the front end change?
 #
 # Here is MAC with the first seed: on detected objects, and for a set number of steps in its small
