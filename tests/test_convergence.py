@@ -1,5 +1,6 @@
 """Training to a criterion, and the order in which the book's runs are made."""
 
+import re
 import runpy
 from dataclasses import replace
 from pathlib import Path
@@ -140,6 +141,28 @@ def test_the_criterion_is_judged_on_base_questions_about_scenes_that_nothing_els
     assert held_out.digest() == scene_data.held_out_questions(replace(base, seed=9)).digest()
     assert scene_data.training_questions(d3).scene_rows.max() < held_out.scene_rows.min()
     assert d3.data.scenes not in {test_set.source for test_set in d3.data.test_sets()}
+
+
+@pytest.mark.parametrize(
+    ("mix", "hops", "named"),
+    [
+        ("0-hop-a+1-hop-full@1/3", 1, "1-hop-full"),
+        ("0-hop-a@2/3+1-hop-full@1/6+2-hop-a@1/6", 2, None),
+        ("1-hop-full+0-hop-a@1/3", 1, None),
+        ("0-hop-a", 0, None),
+        ("2-hop-a+3-hop-full@0.9", 2, None),
+    ],
+)
+def test_a_mixture_is_judged_on_its_most_complex_set_and_a_d3_mix_on_its_base(
+    smoke_criterion, mix, hops, named
+):
+    smoke_criterion()
+    run = d3core.plan_run("mac", mix, scale="smoke")
+    held_out = scene_data.held_out_questions(run)
+    relations = re.compile("left|right|front|behind")
+    assert {len(relations.findall(held_out.text(row))) for row in range(50)} == {hops}
+    assert run.identity().get("judged_on") == named
+    assert "judged_on" not in d3core.plan_run("mac", mix, recipe="fixed").identity()
 
 
 def test_a_recipe_leaves_alone_the_models_that_it_is_not_for(d3):

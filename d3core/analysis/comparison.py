@@ -154,7 +154,7 @@ class Comparison:
         )
 
     def curves(self) -> Figure:
-        """Each run's accuracy on held-out questions of the base set, as it trains."""
+        """Each run's accuracy on its held-out questions, as it trains."""
         return learning_curves(self.records, "accuracy")
 
     def mistakes(self, model: str, mix: str, test: str, count: int = 6, seed: int = -1) -> Gallery:

@@ -6,7 +6,7 @@ from fractions import Fraction
 
 from d3core.datasets.mixing import Mix, parse_mix
 from d3core.errors import InputError
-from d3core.questions.sets import load_set
+from d3core.questions.sets import QuestionSet, load_set
 
 SETS = ("0-hop-a", "1-hop-full", "2-hop-a")
 
@@ -27,3 +27,12 @@ def parts_of(mix: Mix) -> tuple[int, ...]:
     ordered = [shares.pop(load_set(name), Fraction(0)) for name in SETS]
     whole = math.lcm(*(share.denominator for share in ordered))
     return () if shares else tuple(int(s * (whole if 6 % whole else 6)) for s in ordered)
+
+
+def judged_set(mix: Mix) -> QuestionSet:
+    """What a run must master: the most complex set of a mixture, and any other mix's base set.
+
+    The base of `4:2:0` is its simplest set, which is learnt long before the other.
+    """
+    held = [name for name, part in zip(SETS, parts_of(mix), strict=False) if part]
+    return load_set(held[-1]) if held else mix.base

@@ -80,6 +80,7 @@ class Run(Generic[Data]):
             "train_size": self.train_size,
             "seed": self.seed,
             **self.data.identity(),
+            **(self.data.criterion_identity() if self.recipe.criterion else {}),
             "architecture": self.architecture.identity(),
             "recipe": self.recipe.identity(),
             "precision": self.precision,

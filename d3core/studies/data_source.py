@@ -39,7 +39,7 @@ class TrainingSet(NamedTuple):
     answers: np.ndarray
     families: np.ndarray
     added: np.ndarray  # a mask of the questions that D3 mixed in
-    validate: Callable[[Model], Point] | None  # on held-out questions of the base set
+    validate: Callable[[Model], Point] | None  # on held-out questions
     facts: Record  # for the run's record
 
 
@@ -112,6 +112,10 @@ class DataSource(ABC):
     @abstractmethod
     def identity(self) -> dict[str, Any]:
         """Its fields in what a run's name is a hash of."""
+
+    def criterion_identity(self) -> dict[str, Any]:
+        """Its further fields there, for a run that trains to a criterion."""
+        return {}
 
     @abstractmethod
     def versions(self, front_end: FrontEnd) -> dict[str, int | str]:

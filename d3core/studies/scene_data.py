@@ -9,6 +9,7 @@ from typing import TYPE_CHECKING, Any, Self
 
 import numpy as np
 
+from d3core.datasets.complexity_mixes import judged_set
 from d3core.datasets.images import read_image
 from d3core.datasets.mixing import Mix, Named, mixed_in, parse_mix, sample_mix
 from d3core.errors import InputError, choose
@@ -96,6 +97,10 @@ class SceneData(DataSource):
             {"few": True} if self.few else {}
         )
 
+    def criterion_identity(self) -> dict[str, Any]:
+        judged = judged_set(self.mix)
+        return {} if judged == self.mix.base else {"judged_on": judged.name}
+
     def versions(self, front_end: FrontEnd) -> dict[str, int | str]:
         asking: dict[str, int | str] = {"questions": sampler.VERSION, "english": english.VERSION}
         return asking | self.scenes.vision_versions(front_end)
@@ -171,11 +176,11 @@ def training_questions(run: "Run") -> Questions:
 
 
 def held_out_questions(run: "Run") -> Questions:
-    """What a criterion is judged on: the base set, on scenes in neither training nor any test."""
+    """What a criterion is judged on. Their scenes are in neither training nor any test."""
     first = _first_held_out(run)
     scenes = load_scenes(run.data.scenes)[first:]
     asked = sampler.sample_questions(
-        run.train.base, scenes, _HELD_OUT_QUESTIONS, repeat=True, jobs=1
+        judged_set(run.train), scenes, _HELD_OUT_QUESTIONS, repeat=True, jobs=1
     )
     return replace(asked, scene_rows=asked.scene_rows + first)
 
