@@ -97,8 +97,8 @@ study.setting()
 # %% [markdown]
 # By default we train the ten mixtures that the authors released: the three named above with every
 # seed, and the rest with the first. The paper's budgets are 100,000 and 600,000, and at the smaller it
-# has three more mixtures, which it gives only as a picture. A model takes the same steps on every
-# mixture and budget, so a smaller budget is repeated more often.
+# has three more mixtures, which it gives only as a picture. **These stored runs take a set number of steps**, the same on every
+# mixture and budget, so a smaller budget is repeated more often. The three are also [trained to the criterion](#trained-to-the-criterion).
 #
 # Our budgets are smaller, because our models need less data. We first tried 50,000 and 300,000, and
 # MAC did about as well in distribution on both, so neither was little data. We then took the smaller
@@ -149,10 +149,29 @@ report.summary()
 study.finding("mixtures")
 
 # %% [markdown]
+# ## Trained to the criterion
+#
+# A set number of steps may stop a model before it has learnt what its data can teach. Here the three named mixtures
+# train until they [master their most complex set](../book/method.md#training), or reach the cap.
+# First, accuracy in distribution:
+
+# %% tags=["hide-input"]
+study.side("three-mixtures", lambda side: MixtureComparison(side).competence())
+
+# %% [markdown]
+# Then each mixture's score:
+
+# %% tags=["hide-input"]
+study.side("three-mixtures", lambda side: MixtureComparison(side).means())
+
+# %% tags=["finding", "remove-input"]
+study.finding("three-mixtures")
+
+# %% [markdown]
 # ## More data
 #
 # The paper grows its best small mixture, and finds little gain beyond its large budget. We grow equal
-# thirds, a choice made before any run, with the first seed.
+# thirds, a choice made before any run, with the first seed. Its stored runs take a set number of steps.
 
 # %% tags=["hide-input"]
 report.growth()

@@ -1,4 +1,5 @@
 from fractions import Fraction
+from itertools import product
 from pathlib import Path
 
 import numpy as np
@@ -10,9 +11,10 @@ import d3core
 from d3core.analysis.mixture_scores import MixtureScores
 from d3core.analysis.scorer import Scorer
 from d3core.datasets.complexity_mixes import SETS, mixture, parts_of
+from d3core.pages.complexity import MixtureComparison
 from d3core.pages.triangle import triangle
 from d3core.questions.vocabulary import CLEVR
-from d3core.studies.records import pack, write_record
+from d3core.studies.records import pack, shipped, write_record
 
 NAME = "complexity_distribution"
 TESTS = ("0-hop", "2-hop-ood", "3-hop-a", "3-hop-ood")
@@ -139,6 +141,22 @@ def test_a_mixture_lies_at_the_weighted_mean_of_the_corners():
     places = [(cell["x"], cell["y"]) for cell in figure.spec["data"]["values"]]
     assert places == [(0, 0), (0.5, 1), (1, 0), (0.5, 0.333), (0.833, 0.333)]
     assert all(name in figure.svg() for name in SETS)
+
+
+def test_the_stored_runs_of_two_recipes_are_shown_apart():
+    plan = d3core.plan_study(NAME, device="cpu")
+    study = d3core.compare_study(plan, runs=shipped("records"), max_minutes=0)
+    side = study.sides["three-mixtures"]
+    for runs in (study, side):
+        rows = runs.rows.query("metric == 'accuracy' and palette == 'b' and test_set in @TESTS")
+        scores = rows.groupby(["model", "train_size", "train_set"])["value"].mean()
+        means = MixtureComparison(runs).means().frame.set_index(["model", "questions"])
+        for at, parts in product(means.index, ("4:2:0", "0:2:4")):
+            assert means.loc[at, parts] == pytest.approx(scores[*at, str(mixture(parts))], abs=0.01)
+    assert "converged" not in MixtureComparison(study).competence().frame
+    met = MixtureComparison(side).competence().frame.set_index(["model", "questions"])["converged"]
+    marks = [run["converged"] for run in side.records if run["config"]["model"] == "mac"]
+    assert sum(int(count.split()[0]) for count in met["mac"]) == sum(marks)
 
 
 def test_the_tables_and_the_growth_curve_follow_from_the_recorded_accuracies(d3):

@@ -10,6 +10,7 @@ import pandas as pd
 from IPython.display import Markdown
 
 from d3core.analysis.comparison import Comparison
+from d3core.analysis.convergence import met_in_words, outcomes
 from d3core.analysis.display import COLOURS, LEFT_OUT, Figure, Gallery, Table, prose
 from d3core.analysis.mixture_scores import MixtureScores
 from d3core.analysis.scorer import evaluation_of, sees
@@ -34,10 +35,9 @@ class MixtureComparison:
         self._runs, self.rows, self.models = runs, runs.rows, runs.models
         self.mixes = {str(run.train): run.train for run in runs.study.runs}
         self.budgets = sorted(set(runs.rows["train_size"]))
-        records = {r["run"]: r for part in (runs, *runs.sides.values()) for r in part.records}
         self.mixture_scores = {
             model: MixtureScores(
-                (record for record in records.values() if record["config"]["model"] == model),
+                (record for record in runs.records if record["config"]["model"] == model),
                 runs.scorer,
                 runs.study.tests and list(runs.tests),
             )
@@ -71,7 +71,8 @@ class MixtureComparison:
         return Table(pd.DataFrame(self.cells()).dropna(axis=1, how="all"))
 
     def competence(self) -> Table:
-        """In-distribution accuracy over a model's runs at each budget, and how many of them see."""
+        """In-distribution accuracy over a model's runs at each budget, how many of them see, and
+        how many met their criterion."""
         lines = []
         for (model, by_mixture), budget in product(self.mixture_scores.items(), self.budgets):
             runs = [record for mix in self.mixes for record in by_mixture.arms[mix, budget]]
@@ -80,8 +81,15 @@ class MixtureComparison:
                 {"model": model, "questions": budget}
                 | dict(zip(("lowest", "median", "highest"), ends, strict=True))
                 | {"runs that see": f"{sum(map(sees, runs))} of {len(runs)}"}
+                | ({"converged": met_in_words(runs)} if outcomes(self._runs.records) else {})
             )
         return Table(pd.DataFrame(lines))
+
+    def means(self) -> Table:
+        """Each model's score at each budget, with a column for each mixture."""
+        cells = pd.DataFrame(self.cells())
+        means = cells.pivot_table("score", ["questions", "model"], "mixture", sort=False)
+        return Table(means.sort_index(level="questions", sort_remaining=False).reset_index())
 
     def triangle(self) -> Figure | Markdown:
         """The mixtures of the paper's three sets, for each model and budget."""
@@ -111,9 +119,10 @@ class MixtureComparison:
         if "growth" not in self._runs.sides:
             return prose(LEFT_OUT)
         side, points = self._runs.sides["growth"], []
+        grown = MixtureComparison(side).mixture_scores
         for run, record in zip(side.study.runs, side.records, strict=True):
             budget = record["config"]["train_size"]
-            score = self.mixture_scores[run.model].score(str(run.train), budget).by_seed[run.seed]
+            score = grown[run.model].score(str(run.train), budget).by_seed[run.seed]
             values = {"in distribution": _in_distribution(record), "score": score[0]}
             points += [
                 {"model": run.model, "questions": budget}
