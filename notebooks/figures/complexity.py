@@ -89,7 +89,8 @@ class MixtureComparison:
         """Each model's score at each budget, with a column for each mixture."""
         cells = pd.DataFrame(self.cells())
         means = cells.pivot_table("score", ["questions", "model"], "mixture", sort=False)
-        return Table(means.sort_index(level="questions", sort_remaining=False).reset_index())
+        means = means.sort_index(level="questions", sort_remaining=False).rename_axis(columns=None)
+        return Table(means.reset_index())
 
     def triangle(self) -> Figure | Markdown:
         """The mixtures of the paper's three sets, for each model and budget."""
