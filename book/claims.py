@@ -103,7 +103,7 @@ prose(f"The runs are at {ledger.settings(rows)}. The rules' *margin* is {MARGIN:
 # %% [markdown]
 # ## Runs that missed the criterion
 #
-# They stay in every figure above. `d3 claims --converged` leaves them out.
+# They stay in every figure above. `d3 claims --converged` leaves them out. A figure across mixtures then loses that seed on all of them.
 
 # %% tags=["hide-input"]
 changed = ledger.without_missed_runs(rows, ledger_rows(converged=True))

@@ -21,7 +21,7 @@ TESTS = ("0-hop", "2-hop-ood", "3-hop-a", "3-hop-ood")
 YES, NO = (CLEVR.answer.numbers[answer] for answer in ("yes", "no"))
 
 
-def write_run(model, parts, budget, seed, score, **settings):
+def write_run(model, parts, budget, seed, score, met=True, **settings):
     """A run whose four tests of 100 questions average `score` on palette B, and that is blind."""
     stored_test = {"scene_rows": np.arange(100), "answers": np.full(100, YES)}
     stored_test |= {"programs": np.ones(100), "redundant": np.zeros(100), "families": np.zeros(100)}
@@ -36,6 +36,7 @@ def write_run(model, parts, budget, seed, score, **settings):
             Path(f"runs/tests/{key}.json").write_bytes(Path("runs/tests/t.json").read_bytes())
     record = {"run": run.name, "config": run.identity(), "variant": run.variant, "curve": []}
     record |= {"base": run.train.base.name, "studies": [], "evaluations": scores}
+    record |= {} if met else {"converged": False}
     write_record(f"runs/{run.name}.json", record)
     return record
 
@@ -119,6 +120,26 @@ def test_the_claims_against_figures_worked_out_on_paper(d3):
         r for r in rows if (r["claim"], r["model"], r["seeds"]) == ("C34", "vnmn", 2)
     ]
     assert {(r["effect"], r["low"] < 0 < r["high"]) for r in simplest_is_best} == {(0, True)}
+
+
+@pytest.mark.parametrize("budgets", [(100, 600), (100, 300, 600)])
+def test_leaving_out_missed_runs_keeps_the_budgets_and_the_mixtures(d3, budgets):
+    """Every run of the small budget misses, and so does one of MAC's at the large."""
+    for model, parts, budget, seed in product(
+        ("mac", "vnmn"), ("4:2:0", "2:2:2"), budgets, range(3)
+    ):
+        write_run(model, parts, budget, seed, 70 if model == "mac" else 60, met=budget > 100)
+    write_run("mac", "4:2:0", 600, 2, 10, met=False)
+    write_run("mac", "2:2:2", 600, 2, 40)  # goes with its seed
+
+    def rows(**options):
+        return {row["claim"]: row for row in d3core.claims("runs", **options) if row["seeds"]}
+
+    every, kept = rows(), rows(converged=True)
+    assert (every["C30"]["effect"], every["C30"]["seeds"]) == (-5, 3)
+    assert (kept["C30"]["effect"], kept["C30"]["seeds"]) == (10, 2)
+    assert kept["C30"]["contrast"] == every["C30"]["contrast"]
+    assert every.keys() - kept.keys() == {"C28", "C29", "C31", "C32"}
 
 
 def test_the_best_mixture_is_chosen_on_other_seeds_than_it_is_scored_on(d3):

@@ -1,7 +1,6 @@
 """The effects behind the claims about mixtures of complexity."""
 
 from collections.abc import Iterator, Mapping, Sequence
-from itertools import product
 
 from d3core.analysis.contrasts import Across, Contrast
 from d3core.analysis.effects import Estimate
@@ -68,9 +67,9 @@ def effects(
             )
             used = {
                 run["run"]: run
-                for side, mix in product(contrast.across, pool)
+                for side in contrast.across
                 for model in filter(None, (side.model, side.less))
-                for run in mixture_scores[model].arms[mix, budgets[side.budget]]
+                for run in mixture_scores[model].scored_runs(pool, budgets[side.budget])
                 if run["config"]["seed"] in seeds(*pool)
             }
             if difference := first - second:

@@ -7,6 +7,7 @@ from typing import Any
 
 import numpy as np
 
+from d3core.analysis.convergence import missed
 from d3core.analysis.effects import Estimate, best_on_other_seeds, combined
 from d3core.analysis.scorer import Scorer
 from d3core.datasets.complexity_mixes import SETS
@@ -17,12 +18,20 @@ from d3core.studies.records import Record
 
 class MixtureScores:
     """Runs of one model and recipe. A run's *score* is its mean accuracy over the `tests`, which
-    are by default the four hop tests. A *pool* is the mixtures that a figure is taken across."""
+    are by default the four hop tests. A *pool* is the mixtures that a figure is taken across.
+
+    With `converged`, a run that missed its criterion has no score, but still counts in `budgets`
+    and `seeds`: which budget is the small one does not depend on how its runs ended."""
 
     def __init__(
-        self, records: Iterable[Record], scorer: Scorer, tests: Sequence[str] = ()
+        self,
+        records: Iterable[Record],
+        scorer: Scorer,
+        tests: Sequence[str] = (),
+        converged: bool = False,
     ) -> None:
         self.scorer, self.tests = scorer, tests or load_set(SETS[-1]).tests
+        self.converged = converged
         arms: dict[tuple[str, int], list[Record]] = defaultdict(list)
         for record in records:
             arms[record["config"]["train_set"], record["config"]["train_size"]].append(record)
@@ -45,12 +54,18 @@ class MixtureScores:
 
     def score(self, mix: str, budget: int) -> Estimate:
         if (key := (mix, budget)) not in self._scores:
-            on_tests = [self.scorer.estimate(self.arms.get(key, []), test) for test in self.tests]
+            runs = [run for run in self.arms.get(key, []) if not (self.converged and missed(run))]
+            on_tests = [self.scorer.estimate(runs, test) for test in self.tests]
             self._scores[key] = self._combined(on_tests, np.mean, budget)
         return self._scores[key]
 
     def mean(self, pool: Sequence[str], budget: int) -> Estimate:
         return self._combined([self.score(mix, budget) for mix in pool], np.mean, budget)
+
+    def scored_runs(self, pool: Sequence[str], budget: int) -> list[Record]:
+        """Those of the seeds that have a score on the whole pool."""
+        seeds = self.mean(pool, budget).by_seed
+        return [r for mix in pool for r in self.arms[mix, budget] if r["config"]["seed"] in seeds]
 
     def spread(self, pool: Sequence[str], budget: int) -> Estimate:
         """The standard deviation between the mixtures."""

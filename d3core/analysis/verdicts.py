@@ -95,15 +95,17 @@ def _data(row: Row) -> tuple[object, ...]:
 
 
 class _Judge:
-    def __init__(self, records: Sequence[Record], scorer: Scorer) -> None:
-        self.scorer, self.arms = scorer, arms_of(records)
+    def __init__(self, records: Sequence[Record], scorer: Scorer, converged: bool) -> None:
+        self.scorer = scorer
+        self.arms = arms_of([run for run in records if not (converged and missed(run))])
         mixes, groups = released_mixes(), defaultdict(list)
         for record in (record for record in records if record["config"]["train_set"] in mixes):
             groups[record["config"]["model"], conditions(record, PLACE + DESIGN)].append(record)
         # Each model's runs on the released mixtures, by recipe, with one of the runs.
         self.mixture_scores = defaultdict[str, list[tuple[Record, MixtureScores]]](list)
         for (model, _), runs in groups.items():
-            self.mixture_scores[model].append((runs[0], MixtureScores(runs, scorer)))
+            scores = MixtureScores(runs, scorer, converged=converged)
+            self.mixture_scores[model].append((runs[0], scores))
 
     def _estimate(self, contrast: Contrast, side: Side, arm: Sequence[Record]) -> Estimate:
         return self.scorer.estimate(arm, side.test, side.palette, contrast.metric, side.among)
@@ -170,12 +172,8 @@ def ledger_rows(
     runs: StrPath | None = None, converged: bool = False, seeds: Container[int] | None = None
 ) -> list[Row]:
     """The rows of `claims`, each with its runs; from these `seeds` alone, if any are given."""
-    records = [
-        run
-        for run in run_records(runs)
-        if not (converged and missed(run)) and (seeds is None or run["config"]["seed"] in seeds)
-    ]
-    judge = _Judge(records, Scorer(shipped("records") if runs is None else Path(runs)))
+    records = [run for run in run_records(runs) if seeds is None or run["config"]["seed"] in seeds]
+    judge = _Judge(records, Scorer(shipped("records") if runs is None else Path(runs)), converged)
     blind = {c: judge.rows(c) for c in dict.fromkeys(map(_blind, contrasts()))}
 
     def beside_blind(row: Row) -> Row:
