@@ -41,11 +41,13 @@ ledger.measured(rows, "contradicted")
 # - **Many stored runs take a set number of steps.** Some stop before they master their own training set,
 #   so part of a gain can be faster learning. The pairs, the comparisons, the design choices, the headline, the other D3 sets, simplicity and 90% replaced
 #   have five seeds [trained to a criterion](../notebooks/length.ipynb), which SepStem always misses at 90%.
-#   Three mixtures of complexity have three such seeds.
+#   So have three mixtures of complexity.
 #   Each chapter shows accuracy in distribution first.
 # - **The size of a gain depends on the model's details.** Our token forms of MAC, FiLM and GPT-2 have [additions](models.ipynb) that let them
 #   master the base set. These were chosen in distribution, but they may also change how a model generalises.
-# - **Our small budget is a floor.** On it no model masters a set with hops, so C28 and C29 are [hardly tested](../notebooks/complexity_distribution.ipynb).
+# - **Our small budget is a floor.** On it no model masters a set with hops, so C28, C29 and the small-budget rows of C33 to C35
+#   are [hardly tested](../notebooks/complexity_distribution.ipynb), whatever their verdicts.
+# - **The best mixture is the best of three.** The other seven have one short run for each model and budget, so C35's verdict may change with them.
 # - **The test of [simplicity](../notebooks/simplicity.ipynb) is of one model**, MAC, and one bias.
 # - **Part of the gain needs no picture.** [Shortcuts](../notebooks/shortcuts.ipynb) says how much. For
 #   our small MAC on ResNet features and two-hop questions, it is [nearly all](../notebooks/length.ipynb).
