@@ -38,8 +38,8 @@ ledger.measured(rows, "contradicted")
 #
 # - **Seeing is easier than in the paper.** The detector was taught CLEVR's attributes and hands over
 #   separate objects. Nothing was trained at paper scale.
-# - **Many stored runs take a set number of steps.** Some stop before they master their own training set,
-#   so part of a gain can be faster learning. The pairs, the comparisons, the design choices, the headline, the other D3 sets, simplicity and 90% replaced
+# - **Some stored runs take a set number of steps.** They may stop before they master their own training set,
+#   so part of a gain can be faster learning. The pairs, the comparisons, the design choices, the headline, the other D3 sets, simplicity and the shares replaced
 #   have five seeds [trained to a criterion](../notebooks/length.ipynb), which SepStem always misses at 90%.
 #   So have three mixtures of complexity.
 #   Each chapter shows accuracy in distribution first.

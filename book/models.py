@@ -98,7 +98,7 @@ curves("mac", ["2-hop-a", "2-hop-a+1-hop-full@0.3"])
 
 # %% tags=["hide-input"]
 runs = in_distribution("2-hop-a", "2-hop-a+1-hop-full@0.3")
-answering = ["blind", "mac", "vnmn-gt", "nsvqa"]
+answering = ["blind", "mac", "nsvqa"]
 competence_table(runs, answering)
 
 # %% [markdown]

@@ -171,7 +171,7 @@ study.finding("three-mixtures")
 # ## More data
 #
 # The paper grows its best small mixture, and finds little gain beyond its large budget. We grow equal
-# thirds, a choice made before any run, with the first seed. Its stored runs take a set number of steps.
+# thirds, a choice made before any run, with the first seed. These runs train to the criterion.
 
 # %% tags=["hide-input"]
 report.growth()

@@ -184,8 +184,7 @@ study.finding("sets")
 # ## How much to replace?
 #
 # The paper sweeps the share of 1-Hop Full in its Figure 9, and prints the figures for 30% and 90%,
-# which are the diamonds. Lines are means, with 95% intervals, and dots are seeds. **The stored runs of this chart
-# have three seeds and a set number of steps**, by the recipe [`fixed`](../book/method.md#training), so their figures differ from the headline's.
+# which are the diamonds. Lines are means, with 95% intervals, and dots are seeds.
 
 # %% tags=["hide-input"]
 study.side("fractions", length.fraction_curve)
@@ -194,7 +193,7 @@ study.side("fractions", length.fraction_curve)
 study.finding("fractions")
 
 # %% [markdown]
-# Here is 30% against 90% with runs that train to the criterion, and the difference's 95% interval.
+# Here is 30% against 90% for more models, with the difference's 95% interval.
 
 # %% tags=["hide-input"]
 study.side("ninety", length.two_fractions)
