@@ -31,7 +31,7 @@ prose(
 ClaimList(rows)
 
 # %% [markdown]
-# **Inconclusive rows are provisional**, since no row has yet had a second look. Those marked `recipe=fixed` come from runs that stopped at a set
+# **Inconclusive rows are provisional**, since no row has yet had a second look. Rows marked `recipe=fixed` come from runs that stopped at a set
 # step, converged or not, and decide no claim. `book/sweep.yaml` lists the runs that
 # replace them. C23 to C27 are measured on samples of photographs; the [opening page](index.ipynb) has the commands for the full downloads.
 #
