@@ -39,9 +39,8 @@ ledger.measured(rows, "contradicted")
 # - **Seeing is easier than in the paper.** The detector was taught CLEVR's attributes and hands over
 #   separate objects. Nothing was trained at paper scale.
 # - **Some stored runs take a set number of steps.** They may stop before they master their own training set,
-#   so part of a gain can be faster learning. The pairs, the comparisons, the design choices, the headline, the other D3 sets, simplicity and the shares replaced
-#   have five seeds [trained to a criterion](../notebooks/length.ipynb), which SepStem always misses at 90%.
-#   So have three mixtures of complexity.
+#   so part of a gain can be faster learning. The pairs, the comparisons, the design choices, the headline, the other D3 sets, simplicity, the shares replaced
+#   and three mixtures of complexity have five seeds [trained to a criterion](../notebooks/length.ipynb), which SepStem always misses at 90%.
 #   Each chapter shows accuracy in distribution first.
 # - **The size of a gain depends on the model's details.** Our token forms of MAC, FiLM and GPT-2 have [additions](models.ipynb) that let them
 #   master the base set. These were chosen in distribution, but they may also change how a model generalises.
