@@ -60,7 +60,8 @@ ClaimList(rows)
 # A *best* mixture or setting is chosen afresh for each seed, on the other seeds.
 #
 # **Intervals.** An *arm* is a set of runs that differ only in seed. Arms are independent, so this is
-# Welch's interval; two figures from the same weights are first subtracted seed by seed. An arm of $S$
+# Welch's interval; two figures from the same weights are first subtracted seed by seed. A model that
+# was not trained has one figure, which is taken from every seed of the other arm. An arm of $S$
 # seeds, whose squared deviations sum to $Q$, adds the variance
 #
 # $$

@@ -171,6 +171,27 @@ def test_runs_of_different_recipes_are_never_set_against_each_other(d3):
     d3.refuses("claims", "--runs", "runs", naming=["t.json", "missing"])
 
 
+def test_a_model_that_was_not_trained_stands_beside_every_seed_and_amount_of_training(d3):
+    """It gets the first 50 questions right. The seeds gain 0, 10 and 20, which adds (200 + 4)/6 =
+    34. The scenes' mean gains are 2/3, 1/3 and 0 in the ratio 1:1:8, which adds 4.602. The sum is
+    38.602, with 2.577 degrees of freedom."""
+    write_test(["yes"] * 100)
+
+    def write(model, seed, right, **settings):
+        write_run(model, BASE, seed, ["yes"] * right + ["no"] * (100 - right), **settings)
+
+    write("vlm-as-is", 0, 50)
+    write("vlm", 0, 45)
+    write("vlm", 0, 99, backbone="another/model")
+    for seed, right in enumerate([50, 60, 70]):
+        write("vlm", seed, right, steps=7, train_size=99)
+    rows = {row[0].removeprefix("base vs no fine-tuning "): row[6:10] for row in ledger(d3, "C21")}
+    assert rows.pop("(few)") == ["-5.0", "", "", "1"]
+    (longer,) = rows.values()
+    half = stats.t.ppf(0.9875, 2.577) * 38.602**0.5
+    assert list(map(float, longer)) == pytest.approx([10, 10 - half, 10 + half, 3], abs=0.03)
+
+
 def test_the_books_ledger_tells_front_ends_apart(d3):
     write_pair("mac", [50])
     write_pair("mac", [20], vision="resnet")

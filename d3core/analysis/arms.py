@@ -13,6 +13,7 @@ from d3core.studies.scales import load_scale
 PLACE = ("scale", "vision", "precision", "scenes", "photos")
 SETTING = (*PLACE, "train_size")
 DESIGN = ("architecture", "recipe", "versions")
+_TRAINING = ("steps", "lr", "batch_size", "recipe", "curriculum")
 Arm = list[Record]  # runs that differ only in seed
 
 
@@ -39,6 +40,8 @@ def steps_taken(record: Record) -> int:
 
 
 def comparable(contrast: Contrast, first: Record, second: Record) -> bool:
+    if contrast.varied == "training":  # the second has none, so it serves for any amount
+        return conditions(first, PLACE, _TRAINING) == conditions(second, PLACE, _TRAINING)
     keys = SETTING + DESIGN if contrast.sides[0].model == contrast.sides[1].model else SETTING
     if len({conditions(run, keys, [contrast.varied]) for run in (first, second)}) > 1:
         return False

@@ -3,9 +3,10 @@
 # A side is a mix, or has the keys train, model, test, palette and among (the questions whose
 # program has a token that starts so). `paper` is the published effect, given here where it is not
 # the difference of two rows of paper_results.csv. With `varied`, the second side has a curriculum,
-# or fewer steps, or each side has its own `pretraining`. The claims about mixtures of complexity
-# give their two sides as `across`, with the keys of `contrasts.Across`. A lone side is set against
-# a perfect score. With `best`, each side is its best among the runs that differ in those settings.
+# or fewer steps, or no `training` at all, or each side has its own `pretraining`. The claims about
+# mixtures of complexity give their two sides as `across`, with the keys of `contrasts.Across`. A
+# lone side is set against a perfect score. With `best`, each side is its best among the runs that
+# differ in those settings.
 # `sees_on` names the test on which a run must see, in place of its base set.
 
 names:
@@ -150,6 +151,7 @@ C21:
   says: Fine-tuning on the base set helps a pretrained vision-language model.
   models: [vlm]
   tests: [2-hop-ood]
+  varied: training
   contrasts:
     - {name: base vs no fine-tuning, first: *base, second: {train: *base, model: vlm-as-is}, paper: 36.0}
 C22:

@@ -45,7 +45,7 @@ class Contrast:
     metric: str
     sides: tuple[Side, ...]  # none if it has `across`; one is set against a perfect score
     paper: float | None
-    varied: str = ""  # how the sides' training differs: `steps`, `curriculum` or `pretraining`
+    varied: str = ""  # in what the sides differ: `steps`, `curriculum`, `pretraining` or `training`
     across: tuple[Across, ...] = ()
     best: tuple[str, ...] = ()  # the settings among which each side takes its best
     sees_on: str = ""  # the test on which a run must see, if that is not its whole base set

@@ -91,6 +91,13 @@ class Estimate:
         least, most = self.limits
         return Estimate({**self.terms, arm: moved}, (least - constant, most - constant))
 
+    def over_untrained(self, untrained: "Estimate") -> "Estimate":
+        """One arm's gain over a model that was not trained. That has no seeds to differ, so its one
+        figure is taken from each of this arm's."""
+        ((arm, seeds),) = self.terms.items()
+        figures = list(untrained.by_seed.values())
+        return self - Estimate.of(dict.fromkeys(seeds, figures[0]) if figures else {}, arm)
+
     def interval(self, *, looks: int = len(LOOKS), images_alone: bool = False) -> Interval:
         """The mean over seeds, with an interval that holds at 95% over all the `looks`. With
         `images_alone`, a single seed has an interval too, which leaves out the luck of training."""

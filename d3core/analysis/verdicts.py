@@ -124,8 +124,12 @@ class _Judge:
             first, *others = (
                 self._estimate(contrast, *at) for at in zip(contrast.sides, pair, strict=True)
             )
-            if difference := first - others[0] if others else first.less(100):
-                notes = dict.fromkeys(filter(None, (departures(arm[0]) for arm in pair)))
+            if contrast.varied == "training":
+                difference, trained = first.over_untrained(*others), pair[:1]
+            else:
+                difference, trained = first - others[0] if others else first.less(100), pair
+            if difference:
+                notes = dict.fromkeys(filter(None, (departures(arm[0]) for arm in trained)))
                 runs = (run for arm in pair for run in arm)
                 yield self._row(contrast, " vs ".join(notes), runs, difference)
 
