@@ -19,7 +19,7 @@ design_choices: >
   The order does, for FiLM: putting the simple questions first loses most of its gain. On the pairs, shorter
   training and programs as input make no clear difference to a run with D3.
 vlm: >
-  Neither fine-tuning nor D3 helped it here, but this is a weak test, with one seed and little training.
+  Neither fine-tuning nor D3 helped it on new combinations, over three seeds. But it learnt little, even of its own training set.
 mgn: >
   Not here. Every model that sees masters CLEVR and none generalises to CLOSURE, with D3 or without.
 real_clevr: >

@@ -46,7 +46,7 @@ ledger.measured(rows, "contradicted")
 #   master the base set. These were chosen in distribution, but they may also change how a model generalises.
 # - **Our small budget is a floor.** On it no model masters a set with hops, so C28, C29 and the small-budget rows of C33 to C35
 #   are [hardly tested](../notebooks/complexity_distribution.ipynb), whatever their verdicts.
-# - **The best mixture is the best of three.** The other seven have one short run for each model and budget, so C35's verdict may change with them.
+# - **The best mixture is the best of three.** The other seven are compared on one short run for each model and budget, so C35's verdict may change with them.
 # - **The test of [simplicity](../notebooks/simplicity.ipynb) is of one model**, MAC, and one bias.
 # - **Part of the gain needs no picture.** [Shortcuts](../notebooks/shortcuts.ipynb) says how much. For
 #   our small MAC on ResNet features and two-hop questions, it is [nearly all](../notebooks/length.ipynb).
@@ -55,7 +55,7 @@ ledger.measured(rows, "contradicted")
 # - **Intervals leave things out**: the luck of the training scenes, which all seeds share, and the
 #   number of contrasts.
 # - **The pretrained model learnt little** from its [few questions](../notebooks/vlm.ipynb), so C21 and
-#   C22 are hardly tested.
+#   C22 are weakly tested, with three seeds and a small sample of one test.
 # - **No model generalises to CLOSURE**, and MGN's captions hardly judge a relation. The paper leaves
 #   [much of that model](departures.md) open, so [our result](../notebooks/mgn.ipynb) is about one
 #   reading of it.

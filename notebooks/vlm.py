@@ -146,15 +146,33 @@ study.finding("tuned")
 
 # %% [markdown]
 # ## Three seeds, and three times the training
+#
+# These runs make one pass over three times as many questions, about the same scenes. That was sized
+# so that the six would fit in four core-hours, once the images are cached. The recipe is otherwise the same.
+
+# %% tags=["hide-input"]
+study.side("longer", lambda side: side.competence())
+
+# %% tags=["hide-input"]
+study.side("longer", lambda side: vlm.chart(study, side))
 
 # %% tags=["hide-input"]
 study.side("longer", lambda side: side.gains())
 
 # %% [markdown]
+# The percentage of replies of the wrong type:
+
+# %% tags=["hide-input"]
+study.side("longer", lambda side: side.wrong_types())
+
+# %% tags=["finding", "remove-input"]
+study.finding("longer")
+
+# %% [markdown]
 # ## Run it yourself
 #
 # Training needs the extra `vlm` (`pip install '.[vlm]'` in the checkout), and downloads the model.
-# `d3 study vlm --runs runs` trains every run of this page, in about nine core-hours on an old processor. `backbone` takes any
+# `d3 study vlm --runs runs` trains every run of this page, in about five core-hours. `backbone` takes any
 # model with SmolVLM's architecture, Idefics3. To watch the whole path on a handful of questions:
 #
 # ```sh

@@ -2,4 +2,4 @@
 
 tuned: {seeds: [0]}
 as-is: {d3_sets: [], models: [vlm-as-is]}
-longer: {models: [vlm], seeds: [0, 1, 2], steps: 300, train_size: 4800, awaited: true}
+longer: {models: [vlm], seeds: [0, 1, 2], steps: 300, train_size: 4800}

@@ -17,7 +17,7 @@ design_choices:
   programs-as-input: [C40]
   is-the-model-modular: [C41, C42, C43]
 vlm:
-  as-it-comes-base-and-d3: [C21, C22]
+  three-seeds-and-three-times-the-training: [C21, C22]
 mgn:
   the-seven-families: [C46, C47]
   the-sample-of-programs: [C44, C45]
