@@ -37,7 +37,8 @@ ClaimList(rows)
 #
 # ## The rules
 #
-# These were fixed before any stored run that trains to a [criterion](method.md#training) was made.
+# These were fixed before any stored run that trains to a [criterion](method.md#training) was made. The one
+# exception is the rule for a model that was not trained, which serves only C21 and was fixed before its longer runs ended.
 #
 # | The claim is | Reproduced if the interval | Contradicted if it |
 # |---|---|---|
