@@ -93,7 +93,7 @@ prose(
 # [pretrained model](../notebooks/vlm.ipynb). The paper does not say whether its module networks had
 # true programs in the length experiments, so both kinds are held to the same figure. C28 to C35 use the score and budgets of
 # the [complexity experiment](../notebooks/complexity_distribution.ipynb). They have a row across all the
-# mixtures that were run, and another if only some have several seeds.
+# mixtures that were run, and another across each smaller group of them that has more seeds.
 # In C44 to C47, the paper's effect is between its nearest settings, which had other amounts of training,
 # or against other systems. In C23 and C24 it is on TallyQA's test file, also beside our `held-out`.
 #

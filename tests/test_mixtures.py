@@ -122,6 +122,16 @@ def test_the_claims_against_figures_worked_out_on_paper(d3):
     assert {(r["effect"], r["low"] < 0 < r["high"]) for r in simplest_is_best} == {(0, True)}
 
 
+def test_a_few_seeds_of_one_more_mixture_take_no_row_away(d3):
+    leads = {"4:2:0": (4, 10), "2:2:2": (4, 20), "0:2:4": (2, 0), "1:4:1": (1, 50)}
+    for (parts, (seeds, lead)), budget in product(leads.items(), (100, 600)):
+        for seed in range(seeds):
+            write_run("mac", parts, budget, seed, 30)
+            write_run("vnmn", parts, budget, seed, 30 + lead)
+    rows = [row for row in d3core.claims("runs") if row["claim"] == "C28"]
+    assert {row["seeds"]: row["effect"] for row in rows} == {1: 20, 2: 10, 4: 15}
+
+
 @pytest.mark.parametrize("budgets", [(100, 600), (100, 300, 600)])
 def test_leaving_out_missed_runs_keeps_the_budgets_and_the_mixtures(d3, budgets):
     """Every run of the small budget misses, and so does one of MAC's at the large."""

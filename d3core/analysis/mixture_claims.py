@@ -40,8 +40,8 @@ def _figure(
 def effects(
     contrast: Contrast, mixture_scores: Mapping[str, MixtureScores]
 ) -> Iterator[tuple[str, Estimate, list[Record]]]:
-    """The effect across the released mixtures that were run, and again across those with several
-    seeds if they are fewer. Each comes with a note of its mixtures and budgets, and its runs."""
+    """The effect across the released mixtures that were run, and again across each smaller pool
+    that has more seeds. Each comes with a note of its mixtures and budgets, and its runs."""
     shared = sorted(
         set.intersection(*(set(by_mixture.budgets()) for by_mixture in mixture_scores.values()))
     )
@@ -59,8 +59,9 @@ def effects(
             )
         )
 
-    pools = (tuple(mix for mix in released_mixes() if len(seeds(mix)) > n) for n in (0, 1))
-    for pool in dict.fromkeys(pools):
+    counts = {mix: len(seeds(mix)) for mix in released_mixes()}
+    for least in sorted(set(counts.values()) - {0}):
+        pool = [mix for mix, count in counts.items() if count >= least]
         if len(pool) > 1 and seeds(*pool):
             first, second = (
                 _figure(side, mixture_scores, pool, budgets) for side in contrast.across
