@@ -1,5 +1,5 @@
 # The order in which the book's runs are made, fixed before any of them. `scripts/sweep.py` follows it.
-# Some cheap experiments were made out of turn.
+# Some experiments were made out of turn.
 #
 # An entry has a `study`, perhaps some of its `experiments` and `only` some of their models, and any
 # arguments of `plan_study`. Unless it says otherwise, it takes the recipe `converge` and seeds 0 to 4.
@@ -26,4 +26,4 @@
 - {study: attribute_composition, experiments: [colour-and-shape]}
 - {study: complexity_distribution, experiments: [growth]}
 - {study: mgn, experiments: [graph-free, one-hop]}
-- {study: length, experiments: [resnet], recipe: grid, seeds: [0, 1, 2]}  # wants a GPU
+- {study: length, experiments: [cells], recipe: grid, seeds: [0, 1, 2]}

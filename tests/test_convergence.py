@@ -16,6 +16,7 @@ import d3core
 from d3core.analysis.divergence import divergence
 from d3core.extras.retraining import replan
 from d3core.models import MODELS, layers
+from d3core.models.cells import Cells
 from d3core.studies import scene_data
 from d3core.studies.evaluation import progress_check, questions_of
 from d3core.studies.records import run_records
@@ -27,6 +28,7 @@ from d3core.training.recipes import Criterion, Recipe
 from d3core.training.steps import Stepper
 from d3core.vision.front_ends import see_scenes
 from d3core.vision.seeing import FrontEnd
+from d3core.vision.visuals import THRESHOLDS
 
 RULE = {"each_type": 90, "overall": 95, "every": 4, "smoothing": 0.5, "warm_up": 2}
 RULE |= {"earliest": 8, "decay": 8}
@@ -191,10 +193,28 @@ def test_mac_learns_from_cells_and_comes_back_from_disk(tmp_path):
     assert (predict(model, colours("grid", shift=1)[0]) == answers).mean() < 0.4
 
 
-def test_a_cell_has_the_coordinates_of_its_column_and_row():
-    tokens, _ = fresh("mac", "grid", 3).cells(torch.zeros(1, 9, SIZES.visual))
-    _, places = layers.features_and_coordinates(tokens[0])
-    assert places.sign().tolist() == [[x, y] for y in (-1, 0, 1) for x in (-1, 0, 1)]
+def read_cells(strengths):
+    """The column and row of each cell that is kept of a 14x14 grid, and its weight."""
+    directions = torch.nn.functional.normalize(torch.rand(1, 196, SIZES.visual), dim=2)
+    tokens, weights = Cells(replace(SIZES, grid=14))(directions * strengths.reshape(1, 196, 1))
+    places = ((tokens[0, :, [-THRESHOLDS - 1, -1]] + 1) * 6.5).round().int().tolist()
+    return dict(zip(map(tuple, places), weights[0].exp().tolist(), strict=True))
+
+
+@pytest.mark.parametrize("seed", range(3))
+def test_the_cells_that_stand_out_are_kept_with_their_columns_and_rows(seed):
+    torch.manual_seed(seed)
+    strengths, planted = torch.ones(196), torch.randperm(196)[:32]
+    strengths[planted] = 5
+    assert set(read_cells(strengths)) == {(n % 14, n // 14) for n in planted.tolist()}
+
+
+def test_a_faint_object_is_kept_beside_one_that_covers_many_cells():
+    strengths = torch.ones(14, 14)
+    strengths[1:8, 1:8], strengths[4, 4], strengths[11, 12] = 10, 12, 7
+    weights = read_cells(strengths)
+    assert (12, 11) in weights
+    assert set(sorted(weights, key=weights.get)[-2:]) == {(4, 4), (12, 11)}
 
 
 def test_summed_thresholds_are_the_ground_coordinates():

@@ -9,26 +9,8 @@ from torch import Tensor, nn
 
 from d3core.models import layers
 from d3core.models.base import Batch, Model, ModelSizes
+from d3core.models.cells import Cells
 from d3core.vision.visuals import THRESHOLDS
-
-
-class _Cells(nn.Module):
-    """Turns a grid's cells into tokens like those of objects."""
-
-    def __init__(self, sizes: ModelSizes) -> None:
-        super().__init__()
-        d, self.side = sizes.stem, sizes.grid
-        self.mix = nn.Sequential(layers.conv(sizes.visual, d), nn.ReLU(), layers.conv(d, d))
-        self.output = nn.Linear(d, 1)
-
-    def forward(self, cells: Tensor) -> tuple[Tensor, Tensor]:
-        """The tokens, and the log of each one's weight. Most are background, so it starts low."""
-        features = layers.as_tokens(self.mix(layers.as_image(cells, self.side)))
-        features = F.layer_norm(features, features.shape[2:])
-        places = layers.coordinates(self.side, features).flatten(0, 1)
-        ticks = places[..., None].expand(-1, -1, THRESHOLDS).flatten(1)
-        tokens = torch.cat([features, ticks.expand(len(cells), -1, -1)], 2)
-        return tokens, F.logsigmoid(self.output(features)[..., 0] - 3)
 
 
 class MAC(Model):
@@ -41,7 +23,7 @@ class MAC(Model):
     Learnt layers erase an attribute that no question has yet been seen to need, and are slow to
     regain it. So revision 3 also matches each control with the front end's own features. And it
     writes the control to memory, so that a relation and a description may be read in two steps.
-    On a grid it reads the cells as objects, each with a learnt weight.
+    On a grid it reads some of the `Cells` as objects.
     """
 
     capturable = True
@@ -49,9 +31,9 @@ class MAC(Model):
     def __init__(self, sizes: ModelSizes) -> None:
         super().__init__(sizes)
         d, self.as_published = sizes.width, bool(sizes.grid) and sizes.revision < 3
-        self.cells = _Cells(sizes) if sizes.grid and not self.as_published else None
+        self.cells = Cells(sizes) if sizes.grid and not self.as_published else None
         if self.cells:
-            sizes = replace(sizes, visual=sizes.stem + 2 * THRESHOLDS, grid=0)
+            sizes = replace(sizes, visual=d + 2 * THRESHOLDS, grid=0)
 
         def norm() -> nn.Module:
             return nn.Identity() if sizes.grid else nn.LayerNorm(d)

@@ -90,8 +90,8 @@ book:
          criterion: {<<: *criterion, each_type: 99, overall: 99, earliest: 250, decay: 250}}
     grid:  # MAC on ResNet features
       mac:
-        {revision: 3, width: 64, stem: 64, steps: 12000, batch_size: 256, lr: 0.006, pool: 16,
-         momentum: 0.9, weight_decay: 0.1, criterion: {<<: *criterion, decay: 2000}}
+        {revision: 3, width: 64, stem: 128, steps: 6000, batch_size: 256, lr: 0.006, pool: 16,
+         momentum: 0.9, weight_decay: 0.1, criterion: {<<: *criterion, decay: 1500}}
   grid:
     all: {width: 32, batch_size: 64}
     # A batch of one length is mostly of one question type, which a batch norm would cancel out.
