@@ -47,8 +47,11 @@
 # These accounts come from short trials in distribution, which are not stored. GPT-2's additions were tried together, so
 # not each is known to be needed.
 #
-# The recipe `grid` gives MAC's third revision the ResNet's cells in place of objects. Two convolutions make each cell's
-# features, and it has its coordinates and a learnt weight. **That recipe is untuned, and has been trained only on the small sets of the tests.**
+# The recipe `grid` gives MAC's token form 32 of the ResNet's 196 cells in place of objects, which makes a step cheap enough for a CPU.
+# It keeps those that stand out: a cell's merit is the length of its features, less half of the greatest among the four beside it.
+# That suits objects on plain ground, and not photographs. A two-layer perceptron reads each kept cell, which also has its coordinates, a learnt
+# offset to them, and a learnt weight, since one object covers several cells. **It learns from answers alone.** We chose the rule by how many of the training
+# scenes' objects it keeps, and the sizes from three short trials in distribution, which are not stored. [Length](../notebooks/length.ipynb) has its runs.
 #
 # | Model | What it is |
 # |---|---|

@@ -98,9 +98,8 @@ def gradients(name):
     return found
 
 
-def revised(name, revision=2):
-    torch.manual_seed(0)
-    model, (examples, answers) = MODELS[name](replace(SIZES, revision=revision)), mixed()
+def revised(name, revision=2, form="tokens"):
+    model, (examples, answers) = fresh(name, form, revision), mixed(form)
     loss = model.loss(examples.batch(np.arange(16)), torch.tensor(answers[:16]).long())
     loss.backward()
     return [loss.item(), sum(weight.grad.norm().item() for weight in model.parameters())]
@@ -165,6 +164,7 @@ PARTS = {
     **{name: (kind.version, partial(gradients, name)) for name, kind in MODELS.items()},
     **{f"{name}, revision 2": (MODELS[name].version, partial(revised, name)) for name in SEEING},
     **{f"{name}, revision 3": (MODELS[name].version, partial(revised, name, 3)) for name in THIRD},
+    "mac, on cells": (MODELS["mac"].version, partial(revised, "mac", 3, "grid")),
     **{name: (model_class(name).version, partial(staged, name)) for name in STAGED},
 }
 
