@@ -204,15 +204,37 @@ study.finding("ninety")
 # %% [markdown]
 # ## What does the front end change?
 #
-# Here is MAC with the first seed: on detected objects, and for a set number of steps in its small
-# [grid form](../book/models.ipynb) on ResNet-18 features, which is nearer to what the paper's models
-# see. A column is a test and its palette.
+# Our detector was taught CLEVR's attributes, and hands over separate objects. The paper's models have only a frozen ResNet's grid, and
+# must find the objects from answers alone. Here MAC does that too: it reads the [cells that stand out](../book/models.ipynb) in
+# ResNet-18's grid, with two seeds. First, accuracy in distribution:
+
+# %% tags=["hide-input"]
+study.side("cells", lambda side: side.competence())
+
+# %% [markdown]
+# Then the same seeds on both front ends. A column is a test and its palette.
+
+# %% tags=["hide-input"]
+study.side("cells", lambda side: breakdowns.by_front_end(study, side))
+
+# %% [markdown]
+# The gain on the ResNet's cells, split as in [Shortcuts](shortcuts.ipynb):
+
+# %% tags=["hide-input"]
+study.side("cells", lambda side: Shortcuts(side).parts())
+
+# %% tags=["finding", "remove-input"]
+study.finding("cells")
+
+# %% [markdown]
+# MAC's published architecture, its [grid form](../book/models.ipynb), reads every cell. Here it is, small, for
+# a set number of steps and with the first seed:
 
 # %% tags=["hide-input"]
 study.side("resnet", lambda side: breakdowns.by_front_end(study, side))
 
 # %% [markdown]
-# The grid form's gain, split as in [Shortcuts](shortcuts.ipynb):
+# Its gain, split in the same way:
 
 # %% tags=["hide-input"]
 study.side("resnet", lambda side: Shortcuts(side).parts())
