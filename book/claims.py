@@ -31,9 +31,8 @@ prose(
 ClaimList(rows)
 
 # %% [markdown]
-# **Inconclusive rows are provisional**, since no row has yet had a second look. Rows marked `recipe=fixed` come from runs that stopped at a set
-# step, converged or not, and decide no claim. `book/sweep.yaml` lists the runs that
-# replace them. C23 to C27 are measured on samples of photographs; the [opening page](index.ipynb) has the commands for the full downloads.
+# **Inconclusive rows are provisional**, since no row has yet had a second look. `book/sweep.yaml` has the order of the runs to come.
+# C23 to C27 are measured on samples of photographs; the [opening page](index.ipynb) has the commands for the full downloads.
 #
 # ## The rules
 #

@@ -7,7 +7,7 @@ length: >
   Short, diverse questions help every model on new combinations of words, and training for longer does
   not take their place. Where only the length is new, they help little.
 complexity_distribution: >
-  Of three mixtures, equal thirds did best. With much data MAC beats Vector-NMN, as in the paper, but it depends more on the
+  Give each kind of question a share. With much data MAC beats Vector-NMN, as in the paper, but it depends more on the
   mixture, not less. With little data both learn their questions by heart.
 shortcuts: >
   About half of it, for MAC. The rest is mostly learning to give the right type of answer, which the

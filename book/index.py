@@ -92,7 +92,7 @@ prose(f"Of the 48 claims in the [ledger](claims.ipynb), we find **{tally(ledger_
 #
 # ## Not run
 #
-# Our results are about our setting: small models that read detected objects, not the paper's large
+# Our results are about our setting: small models, most of which read detected objects, not the paper's large
 # ones on ResNet features. Those are implemented, but have not been trained, and nothing has been run
 # on a GPU. A far smaller model stands in for MiniGPT-v2.
 #

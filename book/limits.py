@@ -37,19 +37,19 @@ ledger.measured(rows, "contradicted")
 # ## Limits
 #
 # - **Seeing is easier than in the paper.** The detector was taught CLEVR's attributes and hands over
-#   separate objects. Nothing was trained at paper scale.
-# - **Some stored runs take a set number of steps.** They may stop before they master their own training set,
-#   so part of a gain can be faster learning. The pairs, the comparisons, the design choices, the headline, the other D3 sets, simplicity, the shares replaced
-#   and three mixtures of complexity have five seeds [trained to a criterion](../notebooks/length.ipynb), which SepStem always misses at 90%.
+#   separate objects. Of the experiments with hops, only MAC's headline was also [run on a ResNet's features](../notebooks/length.ipynb).
+#   Nothing was trained at paper scale.
+# - **Not every run masters its training set**, so part of a gain can be faster learning. Some miss their
+#   [criterion](method.md#training), as SepStem always does at 90%, and the grid forms take a set number of steps.
 #   Each chapter shows accuracy in distribution first.
 # - **The size of a gain depends on the model's details.** Our token forms of MAC, FiLM and GPT-2 have [additions](models.ipynb) that let them
 #   master the base set. These were chosen in distribution, but they may also change how a model generalises.
 # - **Our small budget is a floor.** On it no model masters a set with hops, so C28, C29 and the small-budget rows of C33 to C35
 #   are [hardly tested](../notebooks/complexity_distribution.ipynb), whatever their verdicts.
-# - **The best mixture is the best of three.** The other seven are compared on one short run for each model and budget, so C35's verdict may change with them.
+# - **The best mixture is the best of three.** The other seven have one seed, so the verdicts of C28 to C35 may change with them.
 # - **The test of [simplicity](../notebooks/simplicity.ipynb) is of one model**, MAC, and one bias.
 # - **Part of the gain needs no picture.** [Shortcuts](../notebooks/shortcuts.ipynb) says how much. For
-#   our small MAC on ResNet features and two-hop questions, it is [nearly all](../notebooks/length.ipynb).
+#   MAC's small grid form on two-hop questions, it is [nearly all](../notebooks/length.ipynb).
 # - **Three hops need no more reasoning than two.** In chains of CLEVR's kind, the [last two hops](sets.ipynb) decide
 #   the answer, so the three-hop tests may measure only how well a longer sentence is read.
 # - **Intervals leave things out**: the luck of the training scenes, which all seeds share, and the

@@ -97,10 +97,10 @@ study.setting()
 # %% [markdown]
 # By default we train the ten mixtures that the authors released: the three named above with every
 # seed, and the rest with the first. The paper's budgets are 100,000 and 600,000, and at the smaller it
-# has three more mixtures, which it gives only as a picture. **These stored runs take a set number of steps**, the same on every
-# mixture and budget, so a smaller budget is repeated more often. The three are also [trained to the criterion](#trained-to-the-criterion).
+# has three more mixtures, which it gives only as a picture. A run trains until it
+# [masters its most complex set](../book/method.md#training), or reaches the cap.
 #
-# Our budgets are smaller, because our models need less data. We first tried 50,000 and 300,000, and
+# Our budgets are smaller, because our models need less data. We first tried 50,000 and 300,000, for a set number of steps, and
 # MAC did about as well in distribution on both, so neither was little data. We then took the smaller
 # as the large budget.
 #
@@ -149,29 +149,10 @@ report.summary()
 study.finding("mixtures")
 
 # %% [markdown]
-# ## Trained to the criterion
-#
-# A set number of steps may stop a model before it has learnt what its data can teach. Here the three named mixtures
-# train until they [master their most complex set](../book/method.md#training), or reach the cap.
-# First, accuracy in distribution:
-
-# %% tags=["hide-input"]
-study.side("three-mixtures", lambda side: MixtureComparison(side).competence())
-
-# %% [markdown]
-# Then each mixture's score:
-
-# %% tags=["hide-input"]
-study.side("three-mixtures", lambda side: MixtureComparison(side).means())
-
-# %% tags=["finding", "remove-input"]
-study.finding("three-mixtures")
-
-# %% [markdown]
 # ## More data
 #
 # The paper grows its best small mixture, and finds little gain beyond its large budget. We grow equal
-# thirds, a choice made before any run, with the first seed. These runs train to the criterion.
+# thirds, a choice made before any run, with the first seed.
 
 # %% tags=["hide-input"]
 report.growth()

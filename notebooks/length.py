@@ -206,7 +206,7 @@ study.finding("ninety")
 #
 # Our detector was taught CLEVR's attributes, and hands over separate objects. The paper's models have only a frozen ResNet's grid, and
 # must find the objects from answers alone. Here MAC does that too: it reads the [cells that stand out](../book/models.ipynb) in
-# ResNet-18's grid, with two seeds. First, accuracy in distribution:
+# ResNet-18's grid, with three seeds. First, accuracy in distribution:
 
 # %% tags=["hide-input"]
 study.side("cells", lambda side: side.competence())

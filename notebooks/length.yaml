@@ -6,4 +6,4 @@ other-models: {<<: *sets, models: [vnmn, sepstem]}  # a part of `sets`, which re
 fractions: {models: [vnmn-gt], fractions: [0.1, 0.3, 0.5, 0.7, 0.9]}
 ninety: {models: [mac, film, vnmn-gt, vnmn, sepstem-gt, sepstem], fractions: [0.3, 0.9]}
 resnet: {models: [mac], vision: resnet, seeds: [0]}
-cells: {models: [mac], vision: resnet, recipe: grid, seeds: [0, 1]}
+cells: {models: [mac], vision: resnet, recipe: grid, seeds: [0, 1, 2]}

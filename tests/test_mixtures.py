@@ -48,7 +48,7 @@ def test_the_default_plan_has_the_released_mixtures_in_sixths():
         shares = {declared.name: share for declared, share in run.train.parts}
         seeds.setdefault("".join(str(6 * shares.get(s, 0)) for s in SETS), set()).add(run.seed)
     assert set(seeds) == {"132", "231", "222", "123", "141", "024", "042", "240", "420", "411"}
-    assert {parts for parts, its in seeds.items() if its == {0, 1, 2}} == {"420", "222", "024"}
+    assert {parts for parts, its in seeds.items() if its == {*range(5)}} == {"420", "222", "024"}
     assert {run.train_size for run in runs} == {8_333, 50_000}
     for model in ("mac", "vnmn", "vnmn-gt", "blind"):
         assert len({(run.recipe, run.data.scenes) for run in runs if run.model == model}) == 1
@@ -174,19 +174,18 @@ def test_a_mixture_lies_at_the_weighted_mean_of_the_corners():
     assert all(name in figure.svg() for name in SETS)
 
 
-def test_the_stored_runs_of_two_recipes_are_shown_apart():
+def test_the_stored_runs_are_shown_with_their_scores_and_how_they_ended():
     plan = d3core.plan_study(NAME, device="cpu")
     study = d3core.compare_study(plan, runs=shipped("records"), max_minutes=0)
-    side = study.sides["three-mixtures"]
-    for runs in (study, side):
-        rows = runs.rows.query("metric == 'accuracy' and palette == 'b' and test_set in @TESTS")
-        scores = rows.groupby(["model", "train_size", "train_set"])["value"].mean()
-        means = MixtureComparison(runs).means().frame.set_index(["model", "questions"])
-        for at, parts in product(means.index, ("4:2:0", "0:2:4")):
-            assert means.loc[at, parts] == pytest.approx(scores[*at, str(mixture(parts))], abs=0.01)
-    assert "converged" not in MixtureComparison(study).competence().frame
-    met = MixtureComparison(side).competence().frame.set_index(["model", "questions"])["converged"]
-    marks = [run["converged"] for run in side.records if run["config"]["model"] == "mac"]
+    rows = study.rows.query("metric == 'accuracy' and palette == 'b' and test_set in @TESTS")
+    scores, report = rows.groupby(["model", "train_size", "train_set"]), MixtureComparison(study)
+    shown = {
+        (cell["model"], cell["questions"], str(mixture(cell["mixture"]))): cell["score"]
+        for cell in report.cells()
+    }
+    assert shown == pytest.approx(scores["value"].mean().to_dict(), abs=0.01)
+    met = report.competence().frame.set_index(["model", "questions"])["converged"]
+    marks = [run["converged"] for run in study.records if run["config"]["model"] == "mac"]
     assert sum(int(count.split()[0]) for count in met["mac"]) == sum(marks)
 
 

@@ -10,7 +10,7 @@ length:
   which-questions-help: [C4, C5, C6, C7, C8, C10, C11, C12, C13, C14, C15, C16, C20]
   how-much-to-replace: [C18]
 complexity_distribution:
-  trained-to-the-criterion: [C28, C29, C30, C31, C32, C33, C34, C35]
+  every-mixture: [C28, C29, C30, C31, C32, C33, C34, C35]
 design_choices:
   simple-questions-first: [C38]
   shorter-training: [C39]

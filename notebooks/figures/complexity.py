@@ -85,13 +85,6 @@ class MixtureComparison:
             )
         return Table(pd.DataFrame(lines))
 
-    def means(self) -> Table:
-        """Each model's score at each budget, with a column for each mixture."""
-        cells = pd.DataFrame(self.cells())
-        means = cells.pivot_table("score", ["questions", "model"], "mixture", sort=False)
-        means = means.sort_index(level="questions", sort_remaining=False).rename_axis(columns=None)
-        return Table(means.reset_index())
-
     def triangle(self) -> Figure | Markdown:
         """The mixtures of the paper's three sets, for each model and budget."""
         parts = {_label(mix): parts_of(mix) for mix in self.mixes.values()}
