@@ -128,7 +128,8 @@ report.competence()
 
 # %%
 scores = study.scores().query("palette == 'b'")
-means = scores.pivot_table("accuracy", "train_set", ["model", "train_size"], sort=False)
+scores = scores.assign(mixture=scores["train_set"].map(report.labels))
+means = scores.pivot_table("accuracy", "mixture", ["model", "train_size"], sort=False)
 Table(means.set_axis([f"{model}, {size:,}" for model, size in means.columns], axis=1).reset_index())
 
 # %% tags=["hide-input"]

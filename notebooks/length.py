@@ -205,8 +205,8 @@ study.finding("ninety")
 # ## What does the front end change?
 #
 # Our detector was taught CLEVR's attributes, and hands over separate objects. The paper's models have only a frozen ResNet's grid, and
-# must find the objects from answers alone. Here MAC does that too: it reads the [cells that stand out](../book/models.ipynb) in
-# ResNet-18's grid, with three seeds. First, accuracy in distribution:
+# no labels but the answers. So has MAC here, with three seeds, though a fixed rule shows it just the [cells that stand out](../book/models.ipynb) in
+# ResNet-18's grid. First, accuracy in distribution:
 
 # %% tags=["hide-input"]
 study.side("cells", lambda side: side.competence())

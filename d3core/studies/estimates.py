@@ -34,6 +34,7 @@ _PER_SAMPLE = {  # on objects and on a grid at book scale, and on a grid at pape
     "vlm": (400, 400, 400),
     "vlm-as-is": (400, 400, 400),
 }
+_PER_SAMPLE_ON_CELLS = 0.7  # the recipe `grid` reads few of them
 
 
 def _per_image(front_end: FrontEnd) -> float:
@@ -52,6 +53,8 @@ def _milliseconds(run: Run, load: Workload, runs: StrPath) -> float:
     )
     trained = run.parts[-1] if run.parts else run
     rate = _PER_SAMPLE.get(ON_PROGRAMS.get(trained.model, trained.model), _PER_SAMPLE["mac"])[form]
+    if form == 1 and run.departures.get("recipe") == "grid":
+        rate = _PER_SAMPLE_ON_CELLS
     scoring = 0.7 * rate * load.test_questions
     if folds := run.data.each_fold():
         return sum(_milliseconds(replace(run, data=f), load, Path(runs, "folds")) for f in folds)

@@ -34,6 +34,7 @@ class MixtureComparison:
     def __init__(self, runs: Comparison) -> None:
         self._runs, self.rows, self.models = runs, runs.rows, runs.models
         self.mixes = {str(run.train): run.train for run in runs.study.runs}
+        self.labels = {name: _label(mix) for name, mix in self.mixes.items()}
         self.budgets = sorted(set(runs.rows["train_size"]))
         self.mixture_scores = {
             model: MixtureScores(
@@ -56,7 +57,7 @@ class MixtureComparison:
     def _cell(self, model: str, mix: str, budget: int) -> dict[str, Any]:
         by_mixture = self.mixture_scores[model]
         score = by_mixture.score(mix, budget).interval()
-        about = {"model": model, "mixture": _label(self.mixes[mix]), "questions": budget}
+        about = {"model": model, "mixture": self.labels[mix], "questions": budget}
         arm = by_mixture.arms[mix, budget]
         by_test = {
             t: by_mixture.scorer.estimate(arm, t).interval().effect for t in by_mixture.tests
@@ -102,7 +103,7 @@ class MixtureComparison:
             line["spread"] = by_mixture.spread(pool, budget).interval().effect if pool[1:] else None
             repeated = [mix for mix in pool if len(by_mixture.seeds(mix, budget)) > 1]
             if repeated and (chosen := by_mixture.choices(repeated, budget)):
-                labels = (_label(self.mixes[mix]) for mix in dict.fromkeys(chosen.values()))
+                labels = (self.labels[mix] for mix in dict.fromkeys(chosen.values()))
                 line["best mixture"] = " or ".join(labels)
                 line["its score"] = by_mixture.best(repeated, budget, budget).interval().effect
             lines.append(line)
