@@ -195,6 +195,7 @@ def test_the_tables_and_the_growth_curve_follow_from_the_recorded_accuracies(d3)
     scores = rows.groupby(["train_size", "train_set"])["value"].mean()
     summary = study.summary().frame.set_index("questions")
     assert list(summary.index) == [166, 1000]
+    assert "converged" not in study.competence().frame
     for budget in summary.index:
         assert summary.loc[budget, "mean"] == pytest.approx(scores[budget].mean())
         assert summary.loc[budget, "spread"] == pytest.approx(scores[budget].std())

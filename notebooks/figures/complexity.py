@@ -88,7 +88,7 @@ class MixtureComparison:
 
     def triangle(self) -> Figure | Markdown:
         """The mixtures of the paper's three sets, for each model and budget."""
-        parts = {_label(mix): parts_of(mix) for mix in self.mixes.values()}
+        parts = {self.labels[name]: parts_of(mix) for name, mix in self.mixes.items()}
         if cells := [cell for cell in self.cells() if parts[cell["mixture"]]]:
             return triangle(cells, [parts[cell["mixture"]] for cell in cells], SETS)
         return prose(f"*The triangle shows only mixtures of {', '.join(SETS)}.*")
