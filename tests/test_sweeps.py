@@ -15,6 +15,7 @@ import d3core
 from d3core.files import lock_for
 from d3core.studies import runner, slurm, sweep
 from d3core.studies.catalogue import Study
+from d3core.studies.estimates import estimate_minutes
 from d3core.studies.workers import local_outcomes
 
 QUICK = ("--scale", "smoke", "--vision", "scene", "--device", "cpu")
@@ -236,3 +237,17 @@ def test_a_record_that_cannot_be_retrained_says_why(d3, smoke_runs):
     d3.refuses("retrain", save("own.json", record), naming=["own.json", "user's own"])
     assert "unloaded" not in sys.modules
     d3.refuses("retrain", "0123456789abcdef", naming=["no shipped run"])
+
+
+@pytest.mark.parametrize(
+    ("model", "settings"),
+    [
+        *((model, {}) for model in ("blind", "film", "gpt2", "mac", "sepstem-gt", "vnmn-gt")),
+        ("mac", {"vision": "resnet", "recipe": "grid"}),
+    ],
+)
+def test_a_further_run_is_estimated_at_about_what_the_stored_ones_took(tmp_path, model, settings):
+    runs = [d3core.plan_run(model, "2-hop-a", seed=s, device="cpu", **settings) for s in range(3)]
+    further = estimate_minutes(runs, tmp_path) - estimate_minutes(runs[1:], tmp_path)
+    took = [sweep.stored_record(run)["seconds"]["training"] / 60 for run in runs]
+    assert 0.8 * min(took) < further < 1.5 * max(took)
