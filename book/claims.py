@@ -57,6 +57,7 @@ ClaimList(rows)
 # measured contrasts have, or is inconclusive.
 #
 # **Seeds.** Every row takes five. One that is then inconclusive takes five more, in the ledger's order.
+# A row uses every seed that its runs have, so it also gains those that another row asks of the same runs.
 # A *best* mixture or setting is chosen afresh for each seed, on the other seeds.
 #
 # **Intervals.** An *arm* is a set of runs that differ only in seed. Arms are independent, so this is
@@ -78,8 +79,8 @@ ClaimList(rows)
 covered = ledger.coverages(rows)
 prose(
     f"""To check this, we redrew the seeds of the {len(covered)} contrasts that have three or more
-    from their own runs, many of which have two peaks, and followed the rule with its second look. The
-    intervals held the true effect **{np.mean(covered):.1f}%** of the time. For the worst contrast it was
+    from their own runs, many of which have two peaks, and followed the rule with its second look, in
+    all of them together. The intervals held the true effect **{np.mean(covered):.1f}%** of the time. For the worst contrast it was
     {min(covered):.0f}%: no interval can allow for a rare peak that five seeds all miss."""
 )
 

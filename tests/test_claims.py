@@ -18,7 +18,7 @@ from d3core.analysis.scorer import Scorer
 from d3core.analysis.verdicts import ledger_rows
 from d3core.datasets.mixing import parse_mix
 from d3core.datasets.photo_splits import DOWNLOADS
-from d3core.pages.coverage import coverage
+from d3core.pages.coverage import Case, coverage
 from d3core.pages.ledger import coverages, measured, without_missed_runs
 from d3core.pages.shortcuts import split_gain
 from d3core.questions.sets import built_in_sets
@@ -159,6 +159,19 @@ def test_bests_are_chosen_on_other_seeds(d3):
             write_run(model, "clevr", seed, said, test="closure", **settings)
     (row,) = ledger(d3, "C46")
     assert float(row[6]) == pytest.approx(130 / 3 - 20, abs=0.01)
+
+
+@pytest.mark.parametrize(("usual", "other", "effect"), [(10, 5, 60), (5, 10, 60), (5, 4, 40)])
+def test_a_setting_competes_for_best_once_it_has_had_its_first_look(d3, usual, other, effect):
+    """Another row's second look may give one setting more seeds than its rivals."""
+    write_test(["yes"] * 100)
+    ways = [("mgn-fixed", {}, 50, usual), ("mgn-fixed", {"pretraining": "all"}, 70, other)]
+    for model, settings, right, seeds in [*ways, ("mgn-e2e", {}, 10, 5)]:
+        for seed in range(seeds):
+            said = ["yes"] * right + ["no"] * (100 - right)
+            write_run(model, "clevr", seed, said, test="closure", **settings)
+    (row,) = [row for row in d3core.claims("runs") if row["claim"] == "C46"]
+    assert (row["effect"], row["seeds"]) == (effect, 5)
 
 
 def test_runs_of_different_recipes_are_never_set_against_each_other(d3):
@@ -321,8 +334,17 @@ def test_the_second_look_keeps_95_percent_on_the_spreads_of_the_stored_runs():
 
 def test_the_simulation_shows_a_rare_peak_that_seeds_miss():
     """Five seeds all miss a peak of one in ten 59% of the time."""
-    random = np.random.default_rng(0)
-    assert coverage([[50] * 9 + [100], [-10]], 1, random, 2000) == pytest.approx(41, abs=4)
+    case = Case({"peaked": [50] * 9 + [100], "flat": [-10]}, sign=1)
+    assert coverage([case], np.random.default_rng(0), 2000) == [pytest.approx(41, abs=4)]
+
+
+@pytest.mark.parametrize(("shared", "held"), [("peaked", 65), ("flat", 41), ("neither", 41)])
+def test_the_simulation_gives_a_decided_row_the_seeds_of_an_arm_that_it_shares(shared, held):
+    """Ten seeds all miss the peak 35% of the time."""
+    decided = Case({"peaked": [50] * 9 + [100], "flat": [-10]}, sign=1)
+    undecided = Case({shared: [0], "wide": np.linspace(-50, 50, 99)}, sign=1)
+    found, _ = coverage([decided, undecided], np.random.default_rng(0), 2000)
+    assert found == pytest.approx(held, abs=4)
 
 
 @pytest.mark.parametrize(

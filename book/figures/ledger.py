@@ -9,7 +9,7 @@ from d3core.analysis.arms import SETTING, conditions
 from d3core.analysis.convergence import met_in_words, missed
 from d3core.analysis.display import Table
 from d3core.analysis.verdicts import Row, deciding, summarise
-from d3core.pages.coverage import coverage
+from d3core.pages.coverage import Case, coverage
 
 VERDICTS = ("reproduced", "contradicted", "inconclusive", "not run")
 _EXPECTED = {1: "above 0", -1: "below 0", 0: "about 0"}
@@ -71,12 +71,13 @@ def without_missed_runs(rows: Sequence[Row], converged: Sequence[Row]) -> Table:
 
 def coverages(rows: Sequence[Row]) -> list[float]:
     """The simulated coverage of each deciding row that has three seeds or more."""
-    random, found = np.random.default_rng(0), []
+    cases = []
     for row in deciding(rows):
         if row.estimate and row.estimate.interval().seeds > 2:
-            arms = [[v[0] for v in by_seed.values()] for by_seed in row.estimate.terms.values()]
-            found.append(coverage(arms, row.contrast.sign, random))
-    return found
+            terms = row.estimate.terms.items()
+            arms = {arm: [v[0] for v in by_seed.values()] for arm, by_seed in terms}
+            cases.append(Case(arms, row.contrast.sign, row.contrast.paper))
+    return coverage(cases, np.random.default_rng(0))
 
 
 def settings(rows: Sequence[Row]) -> str:

@@ -12,7 +12,7 @@ from d3core.analysis import rules
 from d3core.analysis.arms import DESIGN, PLACE, SETTING, arms_of, comparable, conditions, departures
 from d3core.analysis.contrasts import Contrast, Side, contrasts
 from d3core.analysis.convergence import missed, outcomes
-from d3core.analysis.effects import Estimate, Interval, best_on_other_seeds
+from d3core.analysis.effects import LOOKS, Estimate, Interval, best_on_other_seeds
 from d3core.analysis.mixture_claims import effects, released_mixes
 from d3core.analysis.mixture_scores import MixtureScores
 from d3core.analysis.scorer import Scorer, sees
@@ -134,8 +134,8 @@ class _Judge:
                 yield self._row(contrast, " vs ".join(notes), runs, difference)
 
     def _of_bests(self, contrast: Contrast) -> Iterator[Row]:
-        """Likewise, but each side is its best arm, which is chosen on other seeds. An arm with
-        fewer seeds than another of its side has yet to finish, and does not compete."""
+        """Likewise, but each side is its best arm, which is chosen on other seeds. An arm that
+        is behind another of its side does not compete until it has had its first look."""
         settings = defaultdict[str, dict[Side, list[list[Record]]]](lambda: defaultdict(list))
         for side in contrast.sides:
             for arm in self.arms.get((side.model, side.train), []):
@@ -143,11 +143,13 @@ class _Judge:
         for sides in (sides for sides in settings.values() if len(sides) == 2):
             bests, runs = [], list[Record]()
             for side, arms in sides.items():
-                whole = [arm for arm in arms if len(arm) == max(map(len, arms))]
+                enough = min(LOOKS[0], max(map(len, arms)))
+                whole = [arm for arm in arms if len(arm) >= enough]
                 options = {arm[0]["run"]: self._estimate(contrast, side, arm) for arm in whole}
-                chosen = best_on_other_seeds(options).items()
-                bests.append(Estimate.of({s: options[name].by_seed[s] for s, name in chosen}, side))
-                runs += [run for arm in whole for run in arm]
+                chosen = best_on_other_seeds(options)
+                scores = {seed: options[name].by_seed[seed] for seed, name in chosen.items()}
+                bests.append(Estimate.of(scores, side))
+                runs += [r for arm in whole for r in arm if r["config"]["seed"] in chosen]
             if difference := bests[0] - bests[1]:
                 yield self._row(contrast, departures(runs[0], contrast.best), runs, difference)
 
