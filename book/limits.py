@@ -18,6 +18,7 @@
 # are inconclusive, because a few seeds that disagree leave a wide interval, and one seed leaves none.
 
 # %% tags=["hide-input"]
+from d3core.analysis.display import Table
 from d3core.analysis.verdicts import ledger_rows
 from d3core.pages import ledger
 
@@ -28,10 +29,10 @@ ledger.with_verdict(rows, "contradicted", "mixed", "inconclusive")
 # C2, the gain on comparisons, is half of the paper's first table. That set
 # [cannot be rebuilt](departures.md) as published, so its verdict is about [ours](../notebooks/attribute_composition.ipynb).
 #
-# These are all the rows whose interval speaks against the paper:
+# These are all the rows whose interval speaks against the paper. The ledger has their other columns.
 
 # %% tags=["hide-input"]
-ledger.measured(rows, "contradicted")
+Table(ledger.measured(rows, "contradicted").drop(columns=["blind", "converged", "size"]))
 
 # %% [markdown]
 # ## Limits
