@@ -70,8 +70,7 @@ parameters = dict(
 experiment = d3core.Experiment(
     name="complexity_distribution",
     models=["mac", "vnmn", "vnmn-gt"],
-    mixtures=["4:2:0", "2:2:2", "0:2:4"],
-    one_seed_mixtures=["4:1:1", "2:4:0", "2:3:1", "1:4:1", "1:3:2", "1:2:3", "0:4:2"],
+    mixtures="4:2:0,4:1:1,2:4:0,2:3:1,2:2:2,1:4:1,1:3:2,1:2:3,0:4:2,0:2:4",
     budget_shares=["1/6", 1],
 )
 plan = d3core.plan_study(experiment, **parameters)
@@ -95,8 +94,8 @@ report = MixtureComparison(study)
 study.setting()
 
 # %% [markdown]
-# By default we train the ten mixtures that the authors released: the three named above with every
-# seed, and the rest with the first. The paper's budgets are 100,000 and 600,000, and at the smaller it
+# By default we train the ten mixtures that the authors released. The three named above have more seeds than
+# this page shows, which the [ledger](../book/claims.ipynb) uses. The paper's budgets are 100,000 and 600,000, and at the smaller it
 # has three more mixtures, which it gives only as a picture. A run trains until it
 # [masters its most complex set](../book/method.md#training), or reaches the cap.
 #
@@ -139,8 +138,8 @@ report.triangle()
 report.scores()
 
 # %% [markdown]
-# Across the mixtures, on the seeds that they all have: the *spread* is their standard deviation,
-# and the *best*, among those with several seeds, is chosen for each seed on the others, so that no
+# Across the mixtures, the *spread* is their standard deviation,
+# and the *best* is chosen for each seed on the others, so that no
 # run both chooses it and scores it. The [ledger](../book/claims.ipynb) has the intervals and verdicts.
 
 # %% tags=["hide-input"]

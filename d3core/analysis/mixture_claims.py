@@ -13,8 +13,7 @@ from d3core.studies.study_files import chapters
 
 def released_mixes() -> list[str]:
     declared = chapters()["complexity_distribution"].experiment
-    every = as_list(declared.mixtures) + as_list(declared.one_seed_mixtures)
-    return [str(mixture(parts)) for parts in every]
+    return [str(mixture(parts)) for parts in as_list(declared.mixtures)]
 
 
 def _figure(
