@@ -48,7 +48,7 @@ def test_the_default_plan_has_the_released_mixtures_in_sixths():
         shares = {declared.name: share for declared, share in run.train.parts}
         seeds.setdefault("".join(str(6 * shares.get(s, 0)) for s in SETS), set()).add(run.seed)
     assert set(seeds) == {"132", "231", "222", "123", "141", "024", "042", "240", "420", "411"}
-    assert all(its == {0, 1} for its in seeds.values())
+    assert all(its == {0, 1, 2} for its in seeds.values())
     assert {run.train_size for run in runs} == {8_333, 50_000}
     for model in ("mac", "vnmn", "vnmn-gt", "blind"):
         assert len({(run.recipe, run.data.scenes) for run in runs if run.model == model}) == 1
