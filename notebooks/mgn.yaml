@@ -11,4 +11,4 @@ random-programs: {<<: *few-programs, pretraining: 450}
 no-finetuning: {<<: *few-programs, share_of_finetuning: 0}
 long-finetuning: {<<: *few-programs, share_of_finetuning: 3}
 one-hop: {d3_sets: [1-hop-full], models: [nsvqa]}
-published-size: {d3_sets: [], models: [nsvqa], recipe: published, seeds: [0, 1, 2]}
+published-size: {d3_sets: [], models: [nsvqa], recipe: published, seeds: [0, 1, 2, 3, 4]}

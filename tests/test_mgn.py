@@ -279,7 +279,7 @@ def test_each_size_of_parser_is_shown_run_by_run(study):
     said = np.array([unpack(run["evaluations"][test_set.key]["predictions"]) for run in records])
     right = said == questions_of(test_set).answers
     assert list(frame["accuracy"]) == pytest.approx(100 * right.mean(axis=1))
-    assert list(frame["seed"]) == [0, 1, 2, 3, 4, 0, 1, 2]
+    assert list(frame["seed"]) == 2 * [0, 1, 2, 3, 4]
     assert frame["parameters"].nunique() == 2
     assert frame["steps"].iloc[-1] == f"{records[-1]['steps']:,}"  # taken, and not the cap
     assert (frame["with guesses"] > frame["accuracy"]).all()
