@@ -30,8 +30,15 @@ prose(
 # %% tags=["hide-input"]
 ClaimList(rows)
 
+# %% tags=["hide-input"]
+twice, waiting = ledger.second_looks(rows)
+prose(
+    f"""Of the rows that decide a contrast, {twice} have ten seeds. Another **{waiting} are provisional**: they are
+    inconclusive on five, and await their second look. `book/sweep.yaml` has the order of the runs to come."""
+)
+
 # %% [markdown]
-# **Inconclusive rows are provisional**, since no row has yet had a second look. `book/sweep.yaml` has the order of the runs to come.
+# The chapters show the first five seeds, and the ledger uses all that are stored, so their figures can differ.
 # C23 to C27 are measured on samples of photographs; the [opening page](index.ipynb) has the commands for the full downloads.
 #
 # ## The rules
@@ -93,7 +100,7 @@ prose(
 # [pretrained model](../notebooks/vlm.ipynb). The paper does not say whether its module networks had
 # true programs in the length experiments, so both kinds are held to the same figure. C28 to C35 use the score and budgets of
 # the [complexity experiment](../notebooks/complexity_distribution.ipynb). They have a row across all the
-# mixtures that were run, and another across each smaller group of them that has more seeds.
+# mixtures that were run. Where some mixtures have more seeds than the rest, those have a row of their own.
 # In C44 to C47, the paper's effect is between its nearest settings, which had other amounts of training,
 # or against other systems. In C23 and C24 it is on TallyQA's test file, also beside our `held-out`.
 #
@@ -105,7 +112,8 @@ prose(f"The runs are at {ledger.settings(rows)}. The rules' *margin* is {MARGIN:
 # %% [markdown]
 # ## Runs that missed the criterion
 #
-# They stay in every figure above. `d3 claims --converged` leaves them out. A figure across mixtures then loses that seed on all of them.
+# They stay in every figure above. `d3 claims --converged` leaves them out. A figure across mixtures then loses that seed on all of them,
+# so it is given on the group of mixtures that keeps the most seeds.
 
 # %% tags=["hide-input"]
 changed = ledger.without_missed_runs(rows, ledger_rows(converged=True))

@@ -47,7 +47,6 @@ Table(ledger.measured(rows, "contradicted").drop(columns=["blind", "converged", 
 #   master the base set. These were chosen in distribution, but they may also change how a model generalises.
 # - **Our small budget is a floor.** On it no model masters a set with hops, so C28, C29 and the small-budget rows of C33 to C35
 #   are [hardly tested](../notebooks/complexity_distribution.ipynb), whatever their verdicts.
-# - **The best mixture is the best of three.** The other seven have three seeds, not five, so the verdicts of C28 to C35 may change with them.
 # - **The test of [simplicity](../notebooks/simplicity.ipynb) is of one model**, MAC, and one bias.
 # - **Part of the gain needs no picture.** [Shortcuts](../notebooks/shortcuts.ipynb) says how much. For
 #   MAC's small grid form on two-hop questions, it is [nearly all](../notebooks/length.ipynb).

@@ -94,8 +94,8 @@ report = MixtureComparison(study)
 study.setting()
 
 # %% [markdown]
-# By default we train the ten mixtures that the authors released. The three named above have more seeds than
-# this page shows, which the [ledger](../book/claims.ipynb) uses. The paper's budgets are 100,000 and 600,000, and at the smaller it
+# By default we train the ten mixtures that the authors released.
+# The paper's budgets are 100,000 and 600,000, and at the smaller it
 # has three more mixtures, which it gives only as a picture. A run trains until it
 # [masters its most complex set](../book/method.md#training), or reaches the cap.
 #

@@ -19,7 +19,7 @@ from d3core.analysis.verdicts import ledger_rows
 from d3core.datasets.mixing import parse_mix
 from d3core.datasets.photo_splits import DOWNLOADS
 from d3core.pages.coverage import Case, coverage
-from d3core.pages.ledger import coverages, measured, without_missed_runs
+from d3core.pages.ledger import coverages, measured, second_looks, without_missed_runs
 from d3core.pages.shortcuts import split_gain
 from d3core.questions.sets import built_in_sets
 from d3core.questions.vocabulary import CLEVR
@@ -133,6 +133,19 @@ def test_a_run_that_missed_its_criterion_stays_and_can_be_left_out(d3):
     both = without_missed_runs(ledger_rows("runs"), ledger_rows("runs", converged=True))
     line = both.frame.set_index("claim").loc["C3"]
     assert (line["missed"], line["with them"][:4], line["without"][:4]) == (1, "40.0", "60.0")
+
+
+def test_only_an_undecided_row_with_its_first_seeds_awaits_a_second_look(d3):
+    write_pair("mac", [0, 0, 0, 0, 90])
+    write_pair("film", [60] * 5)
+    write_pair("vnmn-gt", [0, 0, 90])
+
+    def looks():
+        return second_looks([row for row in ledger_rows("runs") if row.contrast.claim == "C3"])
+
+    assert looks() == (0, 1)
+    write_pair("mac", [0] * 9 + [90])
+    assert looks() == (1, 0)
 
 
 def test_the_earlier_recipe_is_known_whether_or_not_a_record_names_it(d3):

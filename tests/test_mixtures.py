@@ -10,8 +10,10 @@ from hypothesis import strategies as st
 import d3core
 from d3core.analysis.mixture_scores import MixtureScores
 from d3core.analysis.scorer import Scorer
+from d3core.analysis.verdicts import ledger_rows
 from d3core.datasets.complexity_mixes import SETS, mixture, parts_of
 from d3core.pages.complexity import MixtureComparison
+from d3core.pages.ledger import without_missed_runs
 from d3core.pages.triangle import triangle
 from d3core.questions.vocabulary import CLEVR
 from d3core.studies.records import pack, shipped, write_record
@@ -48,7 +50,7 @@ def test_the_default_plan_has_the_released_mixtures_in_sixths():
         shares = {declared.name: share for declared, share in run.train.parts}
         seeds.setdefault("".join(str(6 * shares.get(s, 0)) for s in SETS), set()).add(run.seed)
     assert set(seeds) == {"132", "231", "222", "123", "141", "024", "042", "240", "420", "411"}
-    assert all(its == {0, 1, 2} for its in seeds.values())
+    assert all(its == {0, 1, 2, 3, 4} for its in seeds.values())
     assert {run.train_size for run in runs} == {8_333, 50_000}
     for model in ("mac", "vnmn", "vnmn-gt", "blind"):
         assert len({(run.recipe, run.data.scenes) for run in runs if run.model == model}) == 1
@@ -150,6 +152,18 @@ def test_leaving_out_missed_runs_keeps_the_budgets_and_the_mixtures(d3, budgets)
     assert (kept["C30"]["effect"], kept["C30"]["seeds"]) == (10, 2)
     assert kept["C30"]["contrast"] == every["C30"]["contrast"]
     assert every.keys() - kept.keys() == {"C28", "C29", "C31", "C32"}
+
+
+def test_a_mixture_whose_runs_all_miss_takes_no_other_out_with_it(d3):
+    leads = {"4:2:0": 10, "2:2:2": 20, "4:1:1": 60}
+    for (parts, lead), budget, seed in product(leads.items(), (100, 600), range(3)):
+        write_run("mac", parts, budget, seed, 30 + lead, met=budget > 100)
+        write_run("vnmn", parts, budget, seed, 30, met=budget > 100 and parts != "4:1:1")
+    table = without_missed_runs(ledger_rows("runs"), ledger_rows("runs", converged=True)).frame
+    (line,) = table.query("claim == 'C30'").to_dict("records")
+    assert (line["missed"], line["with them"][:4], line["without"][:4]) == (3, "30.0", "15.0")
+    assert line["without"].endswith("on 2 mixtures of 100 or 600")
+    assert set(table.query("claim == 'C28'")["without"]) == {"no run left"}
 
 
 def test_the_best_mixture_is_chosen_on_other_seeds_than_it_is_scored_on(d3):

@@ -1,13 +1,15 @@
 """The verdicts as the book's ledger shows them."""
 
+from collections import defaultdict
 from collections.abc import Sequence
 
 import numpy as np
 import pandas as pd
 
-from d3core.analysis.arms import SETTING, conditions
+from d3core.analysis.arms import SETTING, conditions, departures
 from d3core.analysis.convergence import met_in_words, missed
 from d3core.analysis.display import Table
+from d3core.analysis.effects import LOOKS
 from d3core.analysis.verdicts import Row, deciding, summarise
 from d3core.pages.coverage import Case, coverage
 
@@ -51,22 +53,41 @@ def measured(rows: Sequence[Row], verdict: str = "") -> Table:
 
 
 def without_missed_runs(rows: Sequence[Row], converged: Sequence[Row]) -> Table:
-    """Each row in which a run missed its criterion, beside the same among the `converged` rows."""
+    """Each row in which a run missed its criterion, beside the same among the `converged` rows.
+    One across mixtures stands beside the pool that keeps the most seeds, which may be smaller."""
 
     def case(row: Row) -> object:
-        return row.contrast, row.notes, conditions(row.runs[0], SETTING) if row.runs else ""
+        if not row.runs:
+            return None
+        notes = departures(row.runs[0], ["train_size"]) if row.contrast.across else row.notes
+        return row.contrast, notes, conditions(row.runs[0], SETTING)
 
-    others = {case(row): row for row in converged}
-    lines = []
+    def without(row: Row) -> str:
+        if not (left := deciding(others[case(row)])):
+            return "no run left"
+        pool = f" on {left[0].notes}" if left[0].notes != row.notes else ""
+        return f"{left[0].interval}, {left[0].verdict}{pool}"
+
+    others, lines = defaultdict(list), []
+    for row in converged:
+        others[case(row)].append(row)
     for row in rows:
         if misses := sum(map(missed, row.runs)):
-            other, line = others.get(case(row), Row(row.contrast)), row.columns()
+            line = row.columns()
             lines.append(
                 {key: line[key] for key in ("claim", "contrast", "model", "test_set")}
                 | {"missed": misses, "with them": f"{row.interval}, {row.verdict}"}
-                | {"without": f"{other.interval}, {other.verdict}" if other.runs else "no run left"}
+                | {"without": without(row)}
             )
     return Table(pd.DataFrame(lines))
+
+
+def second_looks(rows: Sequence[Row]) -> tuple[int, int]:
+    """How many deciding rows have had their second look, and how many are waiting for it."""
+    seeds = [(row.interval.seeds, row.verdict) for row in deciding(rows) if row.interval]
+    first, second = LOOKS
+    waiting = sum(first <= n < second and verdict == "inconclusive" for n, verdict in seeds)
+    return sum(n >= second for n, _ in seeds), waiting
 
 
 def coverages(rows: Sequence[Row]) -> list[float]:

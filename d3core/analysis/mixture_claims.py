@@ -40,7 +40,8 @@ def effects(
     contrast: Contrast, mixture_scores: Mapping[str, MixtureScores]
 ) -> Iterator[tuple[str, Estimate, list[Record]]]:
     """The effect across the released mixtures that were run, and again across each smaller pool
-    that has more seeds. Each comes with a note of its mixtures and budgets, and its runs."""
+    that has more seeds with a score. Each comes with a note of its mixtures and budgets, and its
+    runs."""
     shared = sorted(
         set.intersection(*(set(by_mixture.budgets()) for by_mixture in mixture_scores.values()))
     )
@@ -58,7 +59,15 @@ def effects(
             )
         )
 
-    counts = {mix: len(seeds(mix)) for mix in released_mixes()}
+    compared = [
+        (mixture_scores[model], budgets[side.budget])
+        for side in contrast.across
+        for model in filter(None, (side.model, side.less))
+    ]
+    counts = {
+        mix: len(seeds(mix).intersection(*(s.score(mix, n).by_seed for s, n in compared)))
+        for mix in released_mixes()
+    }
     for least in sorted(set(counts.values()) - {0}):
         pool = [mix for mix, count in counts.items() if count >= least]
         if len(pool) > 1 and seeds(*pool):
@@ -67,9 +76,8 @@ def effects(
             )
             used = {
                 run["run"]: run
-                for side in contrast.across
-                for model in filter(None, (side.model, side.less))
-                for run in mixture_scores[model].scored_runs(pool, budgets[side.budget])
+                for by_mixture, budget in compared
+                for run in by_mixture.scored_runs(pool, budget)
                 if run["config"]["seed"] in seeds(*pool)
             }
             if difference := first - second:
