@@ -43,8 +43,9 @@ prose(
 #
 # ## The rules
 #
-# These were fixed before any stored run that trains to a [criterion](method.md#training) was made. The one
-# exception is the rule for a model that was not trained, which serves only C21 and was fixed before its longer runs ended.
+# These were fixed before any stored run that trains to a [criterion](method.md#training) was made, but for two.
+# The rule for a model that was not trained serves only C21, and was fixed before its longer runs ended. The rule for a tie between
+# rows came after the first five seeds, and changes no claim's verdict on them.
 #
 # | The claim is | Reproduced if the interval | Contradicted if it |
 # |---|---|---|
@@ -59,7 +60,8 @@ prose(
 # **Size.** An effect is *as published* if its interval holds the paper's figure, which a wide interval
 # does easily. Otherwise it is *larger* or *smaller*, in the direction claimed.
 #
-# **A claim's verdict.** Each contrast counts once, by its row with the most seeds. The claim is *mixed*
+# **A claim's verdict.** Each contrast counts once, by its row with the most seeds, and in a tie by the one nearest to
+# the standard training and front end. The claim is *mixed*
 # if some are reproduced and some contradicted. Otherwise it takes the verdict that at least half of its
 # measured contrasts have, or is inconclusive.
 #

@@ -15,7 +15,7 @@ from d3core.analysis.divergence import compounds_covered, divergence
 from d3core.analysis.effects import Estimate, Interval, jackknife
 from d3core.analysis.rules import overall, size, verdict
 from d3core.analysis.scorer import Scorer
-from d3core.analysis.verdicts import ledger_rows
+from d3core.analysis.verdicts import deciding, ledger_rows
 from d3core.datasets.mixing import parse_mix
 from d3core.datasets.photo_splits import DOWNLOADS
 from d3core.pages.coverage import Case, coverage
@@ -116,6 +116,17 @@ def test_the_summary_has_one_verdict_for_each_claim(d3):
     assert summary()["C3"] == "reproduced"
     write_pair("sepstem-gt", [0] * 5)
     assert summary()["C3"] == "mixed"
+
+
+@pytest.mark.parametrize("other", [{"steps": 625}, {"lr": 0.1}, {"vision": "scene"}])
+@pytest.mark.parametrize("order", [list, reversed])
+def test_of_two_rows_with_as_many_seeds_the_standard_one_decides(d3, other, order):
+    write_pair("mac", [60] * 3)
+    write_pair("mac", [10] * 3, **other)
+    write_run("mac", BASE, 3, ["3"] * 100, **other)  # more runs, but no more seeds
+    rows = [row for row in ledger_rows("runs") if row.contrast.claim == "C3" and row.runs]
+    assert len(rows) == 2
+    assert [row.interval.effect for row in deciding(order(rows))] == [pytest.approx(60)]
 
 
 def test_a_run_that_missed_its_criterion_stays_and_can_be_left_out(d3):

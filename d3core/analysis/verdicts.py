@@ -19,6 +19,7 @@ from d3core.analysis.scorer import Scorer, sees
 from d3core.files import StrPath
 from d3core.studies.config import departures_of
 from d3core.studies.records import Record, run_records, shipped
+from d3core.studies.scales import load_scale
 
 MARGIN = rules.MARGIN  # where released notebooks look for it
 COLUMNS = (
@@ -207,11 +208,15 @@ def claims(runs: StrPath | None = None, *, converged: bool = False) -> list[dict
 
 def deciding(rows: Iterable[Row]) -> list[Row]:
     """One row for each contrast but the blind model's: that with the most seeds. In a tie it is one
-    that has today's recipe, and then the one with the most runs."""
+    that has today's recipe, then that which departs least from its scale, then one on the scale's
+    front end, and then the one with the most runs."""
 
-    def weight(row: Row) -> tuple[int, bool, int]:
+    def weight(row: Row) -> tuple[int, ...]:
         current = all(departures_of(run).get("recipe") != "fixed" for run in row.runs)
-        return row.interval.seeds if row.interval else 0, current, len(row.runs)
+        configs = [run["config"] for run in row.runs]
+        usual = all(config["vision"] == load_scale(config["scale"]).vision for config in configs)
+        seeds = row.interval.seeds if row.interval else 0
+        return seeds, current, -len(row.notes.split()), usual, len(row.runs)
 
     by_contrast = defaultdict(list)
     for row in rows:
