@@ -5,7 +5,7 @@ attribute_composition: >
   gain needs the picture. On comparisons only FiLM clearly gains, and the module networks stay near chance.
 length: >
   Short, diverse questions help every model on new combinations of words, and training for longer does
-  not take their place. Where only the length is new, they help little.
+  not take their place. Where only the length is new, they help far less.
 complexity_distribution: >
   Give each kind of question a share. With much data MAC beats Vector-NMN, as in the paper, but it depends more on the
   mixture, not less. With little data both learn their questions by heart.
