@@ -6,6 +6,7 @@ from pathlib import Path
 from statistics import fmean
 from typing import Any
 
+from d3core.analysis.effects import LOOKS
 from d3core.analysis.scorer import evaluation_of
 from d3core.datasets.entries import FileLayout, Reading
 from d3core.datasets.layouts import read_each_question
@@ -48,7 +49,8 @@ def _test_file(path: Path) -> QuestionFile:
 
 
 def _book_runs(about: Record) -> dict[str, list[Record]]:
-    """Each model's standard runs on this mix: those of the export's recipe, or else of another."""
+    """Each model's standard runs on this mix, with the seeds that the chapters show: those of the
+    export's recipe, or else of another."""
     arms, sizes = (
         defaultdict[str, dict[bool, list[Record]]](lambda: defaultdict(list)),
         load_scale("book"),
@@ -56,7 +58,7 @@ def _book_runs(about: Record) -> dict[str, list[Record]]:
     usual = (sizes.data["train_size"], sizes.no_hops["train_size"])
     for record in run_records():
         config, departures = record["config"], departures_of(record)
-        standard = departures.keys() <= {"recipe"}
+        standard = departures.keys() <= {"recipe"} and config["seed"] < LOOKS[0]
         standard &= departures.get("recipe") not in VARIANT_RECIPES
         standard &= config["vision"] in ("objects", "none") and config["train_size"] in usual
         if standard and config["train_set"] == about["train_set"]:
