@@ -95,7 +95,7 @@ convergence_table()
 curves("mac", ["2-hop-a", "2-hop-a+1-hop-full@0.3"])
 
 # %% [markdown]
-# The runs that take a set number of steps: accuracy (%) in distribution, on `2-hop-a` alone (*base*) and
+# The runs that take a set number of steps, up to five seeds: accuracy (%) in distribution, on `2-hop-a` alone (*base*) and
 # with 30% `1-hop-full` (*D3*). *Shuffled* is the mean when each question gets another's image. *Minutes*
 # are those of the longest run on one core, parts included.
 

@@ -6,6 +6,7 @@ import pandas as pd
 
 from d3core.analysis.curves import learning_curves
 from d3core.analysis.display import Figure, Table
+from d3core.analysis.effects import LOOKS
 from d3core.analysis.scorer import evaluation_of
 from d3core.models import MODELS, ON_PROGRAMS
 from d3core.studies.catalogue import plan_study
@@ -58,8 +59,8 @@ def curves(model: str, mixes: Sequence[str]) -> Figure:
 
 
 def in_distribution(base: str, d3: str) -> pd.DataFrame:
-    """Each shipped run of the scale's set number of steps on a base set or its mix `d3`, with its
-    metrics in distribution."""
+    """Each shipped run of the scale's set number of steps on a base set or its mix `d3`, up to
+    the fifth seed, with its metrics in distribution."""
     return pd.DataFrame(
         {key: run["config"][key] for key in ("model", "vision", "seed")}
         | {"set": "base" if run["config"]["train_set"] == base else "D3"}
@@ -68,6 +69,7 @@ def in_distribution(base: str, d3: str) -> pd.DataFrame:
         for run in run_records()
         if departures_of(run) in ({}, {"recipe": "fixed"})
         and "converged" not in run
+        and run["config"]["seed"] < LOOKS[0]
         and "few" not in run["config"]
         and run["config"]["train_set"] in (base, d3)
         for scores in run["evaluations"].values()
