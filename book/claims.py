@@ -17,7 +17,7 @@ import numpy as np
 
 from d3core.analysis.display import prose
 from d3core.analysis.rules import MARGIN
-from d3core.analysis.verdicts import ledger_rows
+from d3core.analysis.verdicts import ledger_rows, undecided
 from d3core.pages import ledger
 from d3core.pages.claim_list import ClaimList, tally
 
@@ -31,9 +31,9 @@ prose(
 ClaimList(rows)
 
 # %% tags=["hide-input"]
-twice, waiting = ledger.second_looks(rows)
+twice, waiting = ledger.second_looks(rows, undecided())
 prose(
-    f"""Of the rows that decide a contrast, {twice} have ten seeds. Another **{waiting} are provisional**: they are
+    f"""Of the rows that decide a contrast, {twice} have ten seeds. Another **{len(waiting)} are provisional**: they were
     inconclusive on five, and await their second look. `book/sweep.yaml` has the order of the runs to come."""
 )
 

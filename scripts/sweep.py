@@ -13,11 +13,11 @@ from filelock import Timeout
 
 import d3core
 from d3core.analysis.effects import LOOKS
-from d3core.analysis.verdicts import deciding, ledger_rows
+from d3core.analysis.verdicts import undecided
 from d3core.extras.retraining import plan_like
 from d3core.extras.stacking.runs import kinship, train_together
 from d3core.files import lock_for
-from d3core.studies.config import Run, departures_of
+from d3core.studies.config import Run
 from d3core.studies.data_source import Workspace
 from d3core.studies.records import read_run, shipped, write_sorted
 from d3core.studies.runner import missing_parts, record_path
@@ -45,12 +45,10 @@ def first_look() -> Plan:
 def second_look(records: Path) -> Plan:
     """More seeds for the rows that their first seeds left undecided."""
     plan: Plan = {}
-    for row in deciding(ledger_rows(records, seeds=range(LOOKS[0]))):
-        current = not any(departures_of(record).get("recipe") == "fixed" for record in row.runs)
-        if row.verdict == "inconclusive" and row.interval.seeds == LOOKS[0] and current:
-            for record in row.runs:
-                run = plan_like(record, seed=record["config"]["seed"] + LOOKS[0])
-                plan.setdefault(run, set()).update(record["studies"])
+    for row in undecided(records):
+        for record in row.runs:
+            run = plan_like(record, seed=record["config"]["seed"] + LOOKS[0])
+            plan.setdefault(run, set()).update(record["studies"])
     return plan
 
 

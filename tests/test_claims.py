@@ -15,7 +15,7 @@ from d3core.analysis.divergence import compounds_covered, divergence
 from d3core.analysis.effects import Estimate, Interval, jackknife
 from d3core.analysis.rules import overall, size, verdict
 from d3core.analysis.scorer import Scorer
-from d3core.analysis.verdicts import deciding, ledger_rows
+from d3core.analysis.verdicts import deciding, ledger_rows, undecided
 from d3core.datasets.mixing import parse_mix
 from d3core.datasets.photo_splits import DOWNLOADS
 from d3core.pages.coverage import Case, coverage
@@ -152,11 +152,20 @@ def test_only_an_undecided_row_with_its_first_seeds_awaits_a_second_look(d3):
     write_pair("vnmn-gt", [0, 0, 90])
 
     def looks():
-        return second_looks([row for row in ledger_rows("runs") if row.contrast.claim == "C3"])
+        twice, waiting = second_looks(c3(ledger_rows("runs")), c3(undecided("runs")))
+        return twice, [row.contrast.model for row in waiting]
 
-    assert looks() == (0, 1)
+    def c3(rows):
+        return [row for row in rows if row.contrast.claim == "C3"]
+
+    assert looks() == (0, ["mac"])
+    write_pair("mac", [0] * 4 + [90] * 5)  # its second look is unfinished, whatever it shows so far
+    assert [r.verdict for r in c3(ledger_rows("runs")) if r.contrast.model == "mac"] == [
+        "reproduced"
+    ]
+    assert looks() == (0, ["mac"])
     write_pair("mac", [0] * 9 + [90])
-    assert looks() == (1, 0)
+    assert looks() == (1, [])
 
 
 def test_the_earlier_recipe_is_known_whether_or_not_a_record_names_it(d3):

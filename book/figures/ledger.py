@@ -82,12 +82,11 @@ def without_missed_runs(rows: Sequence[Row], converged: Sequence[Row]) -> Table:
     return Table(pd.DataFrame(lines))
 
 
-def second_looks(rows: Sequence[Row]) -> tuple[int, int]:
-    """How many deciding rows have had their second look, and how many are waiting for it."""
-    seeds = [(row.interval.seeds, row.verdict) for row in deciding(rows) if row.interval]
-    first, second = LOOKS
-    waiting = sum(first <= n < second and verdict == "inconclusive" for n, verdict in seeds)
-    return sum(n >= second for n, _ in seeds), waiting
+def second_looks(rows: Sequence[Row], due: Sequence[Row]) -> tuple[int, list[Row]]:
+    """How many deciding rows have a second look's seeds, and the rows `due` one that lack them."""
+    done = {row.contrast for row in rows if row.interval and row.interval.seeds >= LOOKS[1]}
+    twice = sum(row.contrast in done for row in deciding(rows))
+    return twice, [row for row in due if row.contrast not in done]
 
 
 def coverages(rows: Sequence[Row]) -> list[float]:

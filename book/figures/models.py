@@ -66,10 +66,9 @@ def in_distribution(base: str, d3: str) -> pd.DataFrame:
         | {"set": "base" if run["config"]["train_set"] == base else "D3"}
         | {"minutes": run["seconds"]["training"] / 60, "parameters": run["parameters"]}
         | scores["metrics"]
-        for run in run_records()
+        for run in run_records(seeds=range(LOOKS[0]))
         if departures_of(run) in ({}, {"recipe": "fixed"})
         and "converged" not in run
-        and run["config"]["seed"] < LOOKS[0]
         and "few" not in run["config"]
         and run["config"]["train_set"] in (base, d3)
         for scores in run["evaluations"].values()

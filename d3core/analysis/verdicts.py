@@ -52,6 +52,11 @@ class Row:
         judged = rules.verdict(found, self.contrast.sign, self.contrast.paper)
         return judged if self.competent else "inconclusive"
 
+    @property
+    def current(self) -> bool:
+        """Whether its runs have today's recipe."""
+        return all(departures_of(run).get("recipe") != "fixed" for run in self.runs)
+
     def columns(self) -> dict[str, Any]:
         contrast, found = self.contrast, self.interval
         name = f"{contrast.name} ({self.notes})" if self.notes else contrast.name
@@ -179,7 +184,7 @@ def ledger_rows(
     runs: StrPath | None = None, converged: bool = False, seeds: Container[int] | None = None
 ) -> list[Row]:
     """The rows of `claims`, each with its runs; from these `seeds` alone, if any are given."""
-    records = [run for run in run_records(runs) if seeds is None or run["config"]["seed"] in seeds]
+    records = list(run_records(runs, seeds))
     judge = _Judge(records, Scorer(shipped("records") if runs is None else Path(runs)), converged)
     blind = {c: judge.rows(c) for c in dict.fromkeys(map(_blind, contrasts()))}
 
@@ -212,16 +217,25 @@ def deciding(rows: Iterable[Row]) -> list[Row]:
     front end, and then the one with the most runs."""
 
     def weight(row: Row) -> tuple[int, ...]:
-        current = all(departures_of(run).get("recipe") != "fixed" for run in row.runs)
         configs = [run["config"] for run in row.runs]
         usual = all(config["vision"] == load_scale(config["scale"]).vision for config in configs)
         seeds = row.interval.seeds if row.interval else 0
-        return seeds, current, -len(row.notes.split()), usual, len(row.runs)
+        return seeds, row.current, -len(row.notes.split()), usual, len(row.runs)
 
     by_contrast = defaultdict(list)
     for row in rows:
         by_contrast[row.contrast].append(row)
     return [max(found, key=weight) for c, found in by_contrast.items() if c.model != "blind"]
+
+
+def undecided(runs: StrPath | None = None) -> list[Row]:
+    """The rows that are due a second look, each on its first seeds, which alone settle that."""
+    return [
+        row
+        for row in deciding(ledger_rows(runs, seeds=range(LOOKS[0])))
+        if row.interval and row.interval.seeds == LOOKS[0]
+        if row.verdict == "inconclusive" and row.current
+    ]
 
 
 def summarise(rows: Iterable[Row]) -> list[dict[str, str]]:

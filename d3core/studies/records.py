@@ -5,7 +5,7 @@ import platform
 import re
 import subprocess
 import zlib
-from collections.abc import Iterator, Mapping
+from collections.abc import Container, Iterator, Mapping
 from contextlib import suppress
 from functools import lru_cache
 from importlib import metadata
@@ -147,12 +147,14 @@ def read_run(path: StrPath) -> Record:
     return record
 
 
-def run_records(runs: StrPath | None = None) -> Iterator[Record]:
-    """The records in a runs folder; by default, the shipped ones."""
+def run_records(
+    runs: StrPath | None = None, seeds: Container[int] | None = None
+) -> Iterator[Record]:
+    """The records in a runs folder, by default the shipped ones; of these `seeds`, if given."""
     folder = shipped("records") if runs is None else Path(runs)
     if not folder.is_dir():
         raise InputError(f"{folder}: not a folder")
     paths = sorted(
         path for path in folder.iterdir() if re.fullmatch(r"[0-9a-f]{16}\.json", path.name)
     )
-    return map(read_run, paths)
+    return (run for run in map(read_run, paths) if seeds is None or run["config"]["seed"] in seeds)

@@ -56,9 +56,9 @@ def _book_runs(about: Record) -> dict[str, list[Record]]:
         load_scale("book"),
     )
     usual = (sizes.data["train_size"], sizes.no_hops["train_size"])
-    for record in run_records():
+    for record in run_records(seeds=range(LOOKS[0])):
         config, departures = record["config"], departures_of(record)
-        standard = departures.keys() <= {"recipe"} and config["seed"] < LOOKS[0]
+        standard = departures.keys() <= {"recipe"}
         standard &= departures.get("recipe") not in VARIANT_RECIPES
         standard &= config["vision"] in ("objects", "none") and config["train_size"] in usual
         if standard and config["train_set"] == about["train_set"]:
