@@ -66,6 +66,7 @@ prose(
 # measured contrasts have, or is inconclusive.
 #
 # **Seeds.** Every row takes five. One that is then inconclusive takes five more, in the ledger's order.
+# Partway through, we moved the rows across mixtures to the end: they take 200 runs, and would have used up the hours planned.
 # A row uses every seed that its runs have, so it also gains those that another row asks of the same runs.
 # A *best* mixture or setting is chosen afresh for each seed, on the other seeds.
 #

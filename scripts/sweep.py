@@ -43,9 +43,9 @@ def first_look() -> Plan:
 
 
 def second_look(records: Path) -> Plan:
-    """More seeds for the rows that their first seeds left undecided."""
+    """More seeds for the rows that their first seeds left undecided; the costly ones last."""
     plan: Plan = {}
-    for row in undecided(records):
+    for row in sorted(undecided(records), key=lambda row: bool(row.contrast.across)):
         for record in row.runs:
             run = plan_like(record, seed=record["config"]["seed"] + LOOKS[0])
             plan.setdefault(run, set()).update(record["studies"])

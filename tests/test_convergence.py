@@ -19,7 +19,7 @@ from d3core.models import MODELS, layers
 from d3core.models.cells import Cells
 from d3core.studies import scene_data
 from d3core.studies.evaluation import progress_check, questions_of
-from d3core.studies.records import run_records
+from d3core.studies.records import run_records, shipped
 from d3core.studies.scales import load_scale
 from d3core.studies.weights import Trained, load_trained, save_trained
 from d3core.training import trainer
@@ -337,6 +337,12 @@ def test_only_an_undecided_row_takes_five_more_seeds(d3, sweep):
     more = sweep["second_look"](Path("runs"))
     assert {(run.model, run.seed) for run in more} == {("film", seed) for seed in range(5, 10)}
     assert len(more) == 10
+
+
+def test_the_mixtures_take_their_second_look_after_every_other_row(sweep):
+    studies = sweep["second_look"](shipped("records")).values()
+    mixture = ["complexity_distribution" in served for served in studies]
+    assert mixture == sorted(mixture) and len(set(mixture)) == 2
 
 
 def test_the_sweep_keeps_each_record_with_its_parts_and_tests(d3, sweep):
