@@ -342,7 +342,8 @@ def test_only_an_undecided_row_takes_five_more_seeds(d3, sweep):
 def test_the_mixtures_take_their_second_look_after_every_other_row(sweep):
     studies = sweep["second_look"](shipped("records")).values()
     mixture = ["complexity_distribution" in served for served in studies]
-    assert mixture == sorted(mixture) and len(set(mixture)) == 2
+    assert mixture == sorted(mixture)
+    assert len(set(mixture)) == 2
 
 
 def test_the_sweep_keeps_each_record_with_its_parts_and_tests(d3, sweep):
