@@ -43,7 +43,7 @@ prose(
 #
 # ## The rules
 #
-# These were fixed before any stored run that trains to a [criterion](method.md#training) was made, but for two.
+# These were fixed before any stored run that trains to a [criterion](method.md#training) was made, but for two, and a change to the order of the runs.
 # The rule for a model that was not trained serves only C21, and was fixed before its longer runs ended. The rule for a tie between
 # rows came after the first five seeds, and changes no claim's verdict on them.
 #
