@@ -14,12 +14,14 @@ from filelock import Timeout
 import d3core
 from d3core.analysis.effects import LOOKS
 from d3core.analysis.verdicts import undecided
-from d3core.extras.retraining import plan_like
+from d3core.errors import InputError
+from d3core.extras.retraining import plan_like, replan
 from d3core.extras.stacking.runs import kinship, train_together
-from d3core.files import lock_for
+from d3core.files import located, lock_for
 from d3core.studies.config import Run
 from d3core.studies.data_source import Workspace
-from d3core.studies.records import read_run, shipped, write_sorted
+from d3core.studies.photo_data import PhotoData
+from d3core.studies.records import Record, read_run, shipped, write_sorted
 from d3core.studies.runner import missing_parts, record_path
 from d3core.studies.sweep import taken
 from d3core.training.devices import one_thread, pick_device
@@ -42,18 +44,31 @@ def first_look() -> Plan:
     return plan
 
 
-def second_look(records: Path) -> Plan:
+def next_seed(record: Record, data: Path | None) -> Run:
+    """A record's run for the second look. On photographs, `data` must hold the very same sample."""
+    given = {}
+    if data and (photos := record["config"].get("photos")):
+        given["data"] = data / photos["name"]
+        with located(f"{given['data']} is not the sample of run {record['run']}"):
+            replan(record, **given)
+    return plan_like(record, seed=record["config"]["seed"] + LOOKS[0], **given)
+
+
+def second_look(records: Path, data: Path | None = None) -> Plan:
     """More seeds for the rows that their first seeds left undecided; the costly ones last."""
     plan: Plan = {}
     for row in sorted(undecided(records), key=lambda row: bool(row.contrast.across)):
         for record in row.runs:
-            run = plan_like(record, seed=record["config"]["seed"] + LOOKS[0])
-            plan.setdefault(run, set()).update(record["studies"])
+            plan.setdefault(next_seed(record, data), set()).update(record["studies"])
     return plan
 
 
 def missing(plan: Plan, records: Path) -> Iterator[Run]:
     return (run for run in plan if not record_path(run, records).exists())
+
+
+def lacks_data(run: Run) -> bool:
+    return isinstance(run.data, PhotoData) and not run.data.photos.folder
 
 
 def keep(run: Run, studies: set[str], runs: Path, records: Path) -> None:
@@ -82,10 +97,11 @@ def stack(first: Run, others: Iterable[Run], most: int, space: Workspace) -> Non
 
 
 def work(plan: Plan, runs: Path, records: Path, device: str = "cpu", together: int = 1) -> None:
-    """Do the first run that no other process is busy with, until there is none."""
+    """Do the first run that has its data and that no other process is busy with, until none is."""
 
     def is_free(run: Run) -> bool:
-        return not any(taken(runs, part) for part in (run, *missing_parts(run, runs)))
+        busy = any(taken(runs, part) for part in (run, *missing_parts(run, runs)))
+        return not busy and not lacks_data(run)
 
     space = Workspace(runs, runs, pick_device(device), None, seen={})
     while run := next(filter(is_free, missing(plan, records)), None):
@@ -100,16 +116,21 @@ def work(plan: Plan, runs: Path, records: Path, device: str = "cpu", together: i
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--runs", type=Path, default="runs", help="for weights and caches")
+    parser.add_argument("--data", type=Path, help="has the samples, in tallyqa/ and gqa/")
     parser.add_argument("--device", default="cpu", help="the runs are in fp32 on a GPU too")
     parser.add_argument("--together", type=int, default=1, help="runs in a stack, for a GPU")
     parser.add_argument("--dry-run", action="store_true", help="only list the missing runs")
     options, records = parser.parse_args(), shipped("records")
-    for look in (first_look, partial(second_look, records)):
-        plan = look()
+    for look in (first_look, partial(second_look, records, options.data)):
+        try:
+            plan = look()
+        except InputError as error:
+            parser.exit(2, f"{error}\n")
         if not options.dry_run:
             work(plan, options.runs, records, options.device, options.together)
         if left := list(missing(plan, records)):  # or another process is still busy with them
-            print(*(f"to do: {run.name}  {run}" for run in left), sep="\n")
+            for run in left:
+                print(f"to do: {run.name}  {run}" + "; it needs --data" * lacks_data(run))
             return
 
 

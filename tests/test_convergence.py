@@ -346,6 +346,37 @@ def test_the_mixtures_take_their_second_look_after_every_other_row(sweep):
     assert len(set(mixture)) == 2
 
 
+def on_photographs(plan):
+    return {run: served for run, served in plan.items() if served & {"tallyqa", "gqa"}}
+
+
+def test_the_sweep_passes_over_photographs_that_it_was_not_given(d3, sweep):
+    plan = on_photographs(sweep["second_look"](shipped("records")))
+    assert plan
+    run = d3core.plan_run("blind", "2-hop-a", scale="smoke", steps=2)
+    Path("kept/tests").mkdir(parents=True)
+    sweep["work"](plan | {run: {"length"}}, Path("runs"), Path("kept"))
+    assert [record["run"] for record in run_records("kept")] == [run.name]
+
+
+@pytest.mark.parametrize("name", ["tallyqa", "gqa"])
+def test_more_seeds_on_photographs_need_the_same_sample(d3, sweep, shared, name):
+    record = next(r for r in run_records() if name in r["studies"] and r["config"]["seed"] == 4)
+    found, named = (sweep["next_seed"](record, data) for data in (shared, None))
+    assert (found.name, found.seed) == (named.name, 9)
+    assert not sweep["lacks_data"](found)
+
+    other = Path("other", name)
+    other.mkdir(parents=True)
+    for path in (shared / name).iterdir():
+        if path.name.startswith("test"):
+            (other / path.name).write_bytes(path.read_bytes() + b"\n")
+        else:
+            (other / path.name).symlink_to(path)
+    with pytest.raises(d3core.InputError, match=f"other/{name} is not the sample of run"):
+        sweep["next_seed"](record, Path("other"))
+
+
 def test_the_sweep_keeps_each_record_with_its_parts_and_tests(d3, sweep):
     run = d3core.plan_run("nsvqa", "2-hop-a", scale="smoke", vision="scene", steps=2)
     Path("kept/tests").mkdir(parents=True)
