@@ -72,11 +72,12 @@ def lacks_data(run: Run) -> bool:
 
 
 def keep(run: Run, studies: set[str], runs: Path, records: Path) -> None:
-    """Copy a run's record, those of its parts and their tests. What is there already stands."""
+    """Copy a run's record, those of its parts and their tests, which on photographs are in the
+    record itself. What is there already stands."""
     for made in (*run.parts, run):
         if not (target := record_path(made, records)).exists():
             record = read_run(record_path(made, runs))
-            for key in record["evaluations"]:
+            for key in () if "photos" in record["config"] else record["evaluations"]:
                 if not (test := records / "tests" / f"{key}.json").exists():
                     shutil.copy(runs / "tests" / test.name, test)
             write_sorted(target, record | {"studies": sorted(studies)})
