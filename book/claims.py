@@ -32,9 +32,10 @@ ClaimList(rows)
 
 # %% tags=["hide-input"]
 twice, waiting = ledger.second_looks(rows, undecided())
+theirs = ", ".join(dict.fromkeys(row.contrast.claim for row in waiting))
 prose(
-    f"""Of the rows that decide a contrast, {twice} have ten seeds. Another **{len(waiting)} are provisional**: they were
-    inconclusive on five, and await their second look. `book/sweep.yaml` has the order of the runs to come."""
+    f"""Of the rows that decide a contrast, {twice} have ten seeds. Another **{len(waiting)} were inconclusive on five and have had no
+    second look** ({theirs}), because our hours ran out. [The sweep](manual/development.md#the-sweep) would make their runs."""
 )
 
 # %% [markdown]
@@ -65,8 +66,9 @@ prose(
 # if some are reproduced and some contradicted. Otherwise it takes the verdict that at least half of its
 # measured contrasts have, or is inconclusive.
 #
-# **Seeds.** Every row takes five. One that is then inconclusive takes five more, in the ledger's order.
-# Partway through, we moved the rows across mixtures to the end: they take 200 runs, and would have used up the hours planned.
+# **Seeds.** Every row takes five. One that is then inconclusive takes five more, in the ledger's order, as far as
+# about 70 [core-hours](compute.ipynb) in all reach. Partway through, we moved the rows across mixtures to the end, since their 200 runs would have
+# left no time for the rows after them.
 # A row uses every seed that its runs have, so it also gains those that another row asks of the same runs.
 # A *best* mixture or setting is chosen afresh for each seed, on the other seeds.
 #

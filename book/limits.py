@@ -60,5 +60,5 @@ Table(ledger.measured(rows, "contradicted").drop(columns=["blind", "converged", 
 #   [much of that model](departures.md) open, so [our result](../notebooks/mgn.ipynb) is about one
 #   reading of it.
 # - **Photographs are tested on samples.** Our samples are small, the front ends are not the paper's, and most of its effects there are
-#   smaller than our intervals. C25 needs colour, which boxes lack. On GQA the pretrained model has one seed and one fold.
+#   smaller than our intervals are wide. C25 needs colour, which boxes lack. On GQA the pretrained model has one seed and one fold.
 # - **No GPU or cluster was used.** That code is tested only with stand-ins.

@@ -5,7 +5,8 @@
 # arguments of `plan_study`. Unless it says otherwise, it takes the recipe `converge` and seeds 0 to 4.
 # After the last entry, each row of the ledger that is still inconclusive takes seeds 5 to 9, in the
 # ledger's order. The rows across mixtures of complexity go last, since they cost more than all that
-# follow them. That exception was made later, when the second look had reached C18.
+# follow them. That exception was made later, when the second look had reached C18. The stored runs
+# end just before those rows.
 
 - {study: length, experiments: [headline], only: [mac, blind]}
 - {study: attribute_composition, experiments: [comparison-programs, comparisons]}
